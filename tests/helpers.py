@@ -30,10 +30,10 @@ def row(game, policy, horizon=None, runs=1, seed=1):
     return only
 
 
-def start(game, policy, horizon, seed=0):
+def start(game, policy, horizon, seed=0, leap=False):
     """One run, to be advanced by hand."""
-    (cell,) = Experiment(game, [policy], horizon, 1, seed).cells
-    return cell.scene.game.start(cell.setup(seed, 0))
+    (cell,) = Experiment(game, [policy], horizon, 1, seed, leap=leap).cells
+    return cell.scene.game.start(cell.setup())
 
 
 def assert_agrees(measured, mean, stderr):

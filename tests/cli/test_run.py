@@ -50,7 +50,8 @@ def test_json_is_alone_on_standard_output_and_results_pile_up(brigand, tmp_path)
     assert [row["policy"] for row in rows] == ["ucb", "Stubborn"]
     assert rows[1]["regret"] == 100
     assert "trial-2" in brigand("run", "study/trial.toml").stdout
-    refused = brigand("run", "study/trial.toml", "--out", "results/trial")
+    other = EXPERIMENT.replace("200", "300")
+    refused = brigand("run", "study/trial.toml", "--out", "results/trial", experiment=other)
     assert (refused.exit_code, "is not empty" in refused.stderr) == (2, True)
     assert sorted(path.name for path in (tmp_path / "results").iterdir()) == ["trial", "trial-2"]
 

@@ -11,7 +11,7 @@ from instances import SMALL, decoy, slow
 import brigand
 from brigand import CooperativeGame
 from brigand.cooperative.views import Views
-from brigand.core.game import WORLD
+from brigand.core.streams import WORLD
 from brigand.experiments.plan import Experiment
 
 RAGGED = {
@@ -33,7 +33,7 @@ def runs(keys, policy, horizon=5000, **more):
 def test_run_for_run_it_is_the_plain_agent_loop(name, delay):
     # One rate for all, since the order of draws within a tick is not promised between rates.
     keys = RAGGED | {"delay": delay, "agents": [agent | {"every": 2} for agent in RAGGED["agents"]]}
-    stream = Experiment(CooperativeGame(**keys), name, 1).cells[0].setup(0, 0).stream(WORLD)
+    stream = Experiment(CooperativeGame(**keys), name, 1).cells[0].setup().stream(WORLD)
     expected = bare_agents.play(bare_agents.RULES[name], 1000, stream, **keys)
     assert runs(keys, name, 1000)["agent_regret"][0].to_list() == pytest.approx(expected)
 

@@ -5,6 +5,7 @@ from helpers import row
 
 import brigand
 from brigand.experiments import file
+from brigand.experiments.runner import Runner
 from brigand.experiments.simulation import conduct
 
 SOLO = brigand.SoloGame([0.9, 0.5, 0.2])
@@ -152,7 +153,7 @@ def test_a_saved_folder_is_whole_repeatable_and_never_overwritten(tmp_path):
     assert page.count("<img") == page.count('src="data:image/png') == len(figures)
     assert pl.read_csv(tmp_path / "summary.csv")["policy"][1] == "'=1+1"
     assert [text.get_text() for text in result.plot().legends[0].get_texts()] == labels
-    again = conduct(file.load(tmp_path / "experiment.toml")).runs()
+    again = conduct(Runner(file.load(tmp_path / "experiment.toml"))).runs()
     assert again.drop("seconds").equals(pl.read_parquet(tmp_path / "runs.parquet").drop("seconds"))
     with pytest.raises(brigand.InputError, match="is not empty"):
         result.save(tmp_path)

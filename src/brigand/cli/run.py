@@ -6,38 +6,48 @@ from typing import Annotated
 
 import typer
 
+Out = Annotated[
+    Path | None,
+    typer.Option(metavar="DIR", help="A new folder, or one to resume. [default: results/NAME]"),
+]
+Jobs = Annotated[
+    int | None, typer.Option(min=1, max=1024, metavar="N", help="Cores to use. [default: all]")
+]
+Scheduler = Annotated[
+    str | None, typer.Option(metavar="ADDRESS", help="Play the runs on this Dask cluster.")
+]
+
 
 def run(
     experiment: Annotated[
         str, typer.Argument(metavar="FILE|NAME", help="A TOML file, or a name from `brigand list`.")
     ],
-    out: Annotated[
-        Path | None,
-        typer.Option(
-            metavar="DIR", help="A new or empty folder for the results. [default: results/NAME]"
-        ),
-    ] = None,
-    jobs: Annotated[
-        int | None, typer.Option(min=1, max=1024, metavar="N", help="Cores to use. [default: all]")
-    ] = None,
+    out: Out = None,
+    jobs: Jobs = None,
+    scheduler: Scheduler = None,
     json: Annotated[bool, typer.Option("--json", help="Print only the summary, as JSON.")] = False,
 ) -> None:
-    """Run an experiment, and write its tables, plots and report."""
+    """Run an experiment, and write its tables, plots and report. It resumes if stopped."""
     from brigand.cli import terminal
 
     with terminal.plain_errors():
         from brigand.core.errors import at
         from brigand.experiments import file, folder, report
+        from brigand.experiments.crews import hired
+        from brigand.experiments.runner import Runner
         from brigand.experiments.simulation import conduct
 
         path = file.locate(experiment)
         with terminal.working() as progress:
             with at(path):
                 plan = file.load(path)
-            with folder.reserved(out, Path("results", path.stem)) as destination:
-                with at(path):
-                    result = conduct(plan, jobs, progress)
-                page = folder.write(result, destination)
+            with folder.reserved(out, Path("results", path.stem)) as archive:
+                with hired(scheduler, jobs) as (executor, jobs), at(path):
+                    runner = Runner(plan, archive)
+                    folder.check_contained(archive, runner)
+                    terminal.say_if_resumed(*runner.saved())
+                    result = conduct(runner, jobs, progress, executor)
+                page = folder.publish(result, archive, runner)
         if json:
             terminal.show_json(result.rows())
         else:

@@ -17,15 +17,11 @@ def serve(
 ) -> None:
     """Serve a durable learner over HTTP."""
     from brigand.cli import terminal
-    from brigand.core.errors import BrigandError
+    from brigand.core.errors import needs_extra
     from brigand.live import Learner
 
     with terminal.plain_errors():
-        try:
+        with needs_extra("serve", "serving"):
             from brigand.live import service
-        except ModuleNotFoundError as error:
-            raise BrigandError(
-                f"serving needs {error.name}: install brigand's [serve] extra"
-            ) from None
         with Learner.open(file) as learner:
             service.serve(learner, host, port, certificate, key)

@@ -62,6 +62,12 @@ def working() -> Iterator[Callable[[float], None]]:
         log.removeHandler(notice)
 
 
+def say_if_resumed(finished: int, begun: int) -> None:
+    if finished or begun:
+        found = f"Using saved runs: {finished:,} finished" + f", {begun:,} under way" * bool(begun)
+        print(f"{found}.", file=sys.stderr, flush=True)
+
+
 def show_table(title: str, rows: Sequence[dict[str, str]], numbers: bool = False) -> None:
     table = Table(
         box=SIMPLE_HEAD, pad_edge=False, show_edge=False, padding=(0, int(not numbers), 0, 0)

@@ -4,7 +4,8 @@ import numpy as np
 
 from brigand.collision.census import Census
 from brigand.collision.policy import CollisionPolicy
-from brigand.core.checks import Seed
+from brigand.core.checks import Ints, Seed
+from brigand.core.leap import FOREVER, stays_above
 from brigand.core.ranking import KlRanking
 
 SEAT, COUNT, CYCLE, TALK = range(4)
@@ -39,7 +40,7 @@ class Carousel(CollisionPolicy):
         self.rounds += 1
         if self.census.rank == 0 and not collided:
             self.ranking.add(arm, reward)
-            self.means[arm] = self.ranking.wins[arm] / self.ranking.pulls[arm]
+            self.means[arm] = self.ranking.mean(arm)
         if self.stage >= CYCLE:
             self.ride(arm, collided)
         elif self.stage == SEAT:
@@ -48,6 +49,34 @@ class Carousel(CollisionPolicy):
             self.census.observe(self.seat, collided)
             if self.census.done():
                 self.start_cycle()
+
+    def is_talking(self) -> bool:
+        return self.stage == TALK
+
+    def quiet_cycles(self) -> int:
+        """For how many cycles the leader surely neither explores nor talks."""
+        raise NotImplementedError
+
+    def foresee_turns(self, cycle: Ints) -> tuple[int, int]:
+        players, turn = self.census.players, self.turn()
+        if self.stage != CYCLE:
+            return 1, 0
+        for step in range(players):
+            cycle[step] = self.order[turn + step - players * (turn + step >= players)]
+        return players, FOREVER if self.census.rank else self.quiet_cycles()
+
+    def take_turns(self, arm: int, pulls: int, total: float) -> None:
+        self.rounds += pulls
+        if self.census.rank == 0:
+            self.ranking.add_many(arm, pulls, total)
+            self.means[arm] = self.ranking.mean(arm)
+
+    def means_stay_above(self, bar: float, rise: float) -> int:
+        """For how many cycles every arm in use keeps a mean above a rising bar."""
+        cycles = FOREVER
+        for arm in self.order[: self.census.players]:
+            cycles = min(cycles, stays_above(self.means[arm], self.ranking.pulls[arm], bar, rise))
+        return cycles
 
     def turn(self) -> int:
         """Her place in `order` in this step of a cycle."""

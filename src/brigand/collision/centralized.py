@@ -48,13 +48,24 @@ class Centralized(
         """Choose for this many players from now on."""
         self.ranking.resize(min(max(players, 1), self.arms))
 
+    def level(self) -> float:
+        return math.log(max(self.rounds, 1))
+
     def choose(self) -> Ints:
-        return self.ranking.leaders(math.log(max(self.rounds, 1)))
+        return self.ranking.leaders(self.level())
 
     def observe(self, arms: Ints, rewards: Floats) -> None:
         self.rounds += 1
         for player in range(arms.size):
             self.ranking.add(arms[player], rewards[player])
+
+    def observe_many(self, arms: Ints, pulls: int, totals: Floats) -> None:
+        self.rounds += pulls
+        for player in range(arms.size):
+            self.ranking.add_many(arms[player], pulls, totals[player])
+
+    def foresee(self, cycle: Ints) -> tuple[int, int]:
+        return self.ranking.foresee(cycle, self.level(), 1 / max(self.rounds, 1))
 
     def live_choose(self) -> Any:
         """A list with an arm for each player."""

@@ -6,7 +6,7 @@ import numpy as np
 
 from brigand.collision.carousel import COUNT, CYCLE, SEAT, TALK, Carousel
 from brigand.collision.policy import Channels
-from brigand.core.checks import Seed, validated
+from brigand.core.checks import Ints, Seed, validated
 from brigand.core.choice import below
 from brigand.core.confidence import kl
 from brigand.core.engine import compiled
@@ -86,10 +86,25 @@ class Dpe1(Carousel, name="dpe1", paper="Wang, Proutière, Ariu, Jedra and Russo
         if self.compare() > 0:
             self.stage = TALK
             return
-        log_time = math.log(self.rounds)
-        level, bar = log_time + 4 * math.log(max(log_time, 1)), self.means[self.order[self.leaving]]
+        level, bar = self.level(), self.means[self.order[self.leaving]]
         for arm in self.order[self.census.players :]:  # those whose kl-UCB index reaches the bar
             pulls = self.ranking.pulls[arm]
             if pulls == 0 or pulls * kl(self.means[arm], bar) <= level:
                 self.candidates[self.found] = arm
                 self.found += 1
+
+    def level(self) -> float:
+        log_time = math.log(self.rounds)
+        return log_time + 4 * math.log(max(log_time, 1))
+
+    def foresee(self, cycle: Ints) -> tuple[int, int]:
+        return self.foresee_turns(cycle)
+
+    def observe_many(self, arm: int, pulls: int, total: float) -> None:
+        self.take_turns(arm, pulls, total)
+
+    def quiet_cycles(self) -> int:
+        players, near = self.census.players, self.means[self.order[self.leaving]]
+        bar, slope = self.ranking.bar(self.order[players:], self.level(), near)
+        rise = 5 * players / self.rounds  # of the level in a cycle, at most
+        return 0 if self.found else self.means_stay_above(bar, slope * rise)

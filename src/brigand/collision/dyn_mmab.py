@@ -5,9 +5,10 @@ import math
 import numpy as np
 
 from brigand.collision.policy import Channels, CollisionPolicy
-from brigand.core.checks import Horizon, Seed, validated
+from brigand.core.checks import Horizon, Ints, Seed, validated
 from brigand.core.choice import below
 from brigand.core.engine import compiled
+from brigand.core.leap import FOREVER, keep
 
 EXPLORE, EXPLOIT = range(2)
 
@@ -23,6 +24,7 @@ class DynMmab(CollisionPolicy, name="dyn-mmab", paper="Boursier and Perchet (201
     True
     """
 
+    leaps_in_collisions = True
     stages = ("explore", "exploit")
 
     @validated
@@ -63,6 +65,12 @@ class DynMmab(CollisionPolicy, name="dyn-mmab", paper="Boursier and Perchet (201
         self.watch_for_silence(arm, reward, radius)
         if self.slack <= 1e-9:
             self.slack = min(self.extend_preferences(radius), self.doubt_wanted_arm(radius))
+
+    def foresee(self, cycle: Ints) -> tuple[int, int]:
+        return keep(cycle, self.seat, FOREVER * (self.stage == EXPLOIT))
+
+    def observe_many(self, arm: int, pulls: int, total: float) -> None:
+        pass
 
     def low(self, arm: int, radius: float) -> float:
         return max(float(self.means[arm]) - radius, 0.0)

@@ -6,15 +6,17 @@ from typing import TYPE_CHECKING, Any, get_args
 
 import numpy as np
 
-from brigand.collision import assumptions, bounds
+from brigand.collision import assumptions, bounds, loops
 from brigand.collision.arrivals import Arrivals
 from brigand.collision.channel import Channel
 from brigand.collision.policy import MAX_CHANNELS, CollisionPolicy, Sensing, check_room
 from brigand.core.checks import Count, Floats, Ints, Positive, Round, validated
-from brigand.core.engine import jit, team, whole
+from brigand.core.engine import team
 from brigand.core.errors import InputError, PolicyError, at
-from brigand.core.game import WORLD, Bound, Game, Run, Setup, Watched
+from brigand.core.game import Bound, Game, Run, Setup, Watched
+from brigand.core.leap import FOREVER, Outlook
 from brigand.core.ledger import Ledger
+from brigand.core.streams import WORLD
 from brigand.tables.arms import Means, arm_set
 
 if TYPE_CHECKING:
@@ -23,45 +25,13 @@ if TYPE_CHECKING:
 CALM = 1000  # rounds in a row without regret, after which the players count as settled
 
 
-@jit
-def play(channel: Channel, players: Sequence[Any], rounds: int) -> None:
-    for _ in range(rounds):
-        for j in range(channel.players):
-            channel.transmit(j, whole(players[j].choose()))
-        channel.resolve()
-        for j in range(channel.players):
-            arm, reward, collided, draw = channel.feedback(j)
-            players[j].observe(arm, reward, collided, draw)
-
-
-@jit
-def control(channel: Channel, controller: Any, rounds: int) -> None:
-    for _ in range(rounds):
-        if not channel.players:
-            channel.resolve()
-            continue
-        arms = controller.choose()
-        if len(arms) != channel.players:
-            raise PolicyError("a controller must choose one arm for each player")
-        for j in range(channel.players):
-            channel.transmit(j, whole(arms[j]))
-        channel.resolve()
-        rewards = np.empty(channel.players)
-        for j in range(channel.players):
-            rewards[j] = channel.feedback(j)[1]
-        controller.observe(arms, rewards)
-
-
-def _stage(player: Any) -> int:
-    if player.stage not in range(len(player.stages)):
-        raise PolicyError(f"stage = {player.stage!r}: should be a position in stages")
-    return int(player.stage)
-
-
-def _fairness(totals: Floats, rounds: Ints) -> float:
-    """Jain's index of the players' expected rewards a round: 1 if equal, 1/M if one has it all."""
-    rates = totals[rounds > 0] / rounds[rounds > 0]
-    return float(rates.sum() ** 2 / (rates.size * rates @ rates)) if rates.any() else 1.0
+def _stages(players: Sequence[Any]) -> list[int]:
+    stages = [player.stage for player in players]
+    allowed = range(len(players[0].stages) if players else 0)
+    for stage in stages:
+        if stage not in allowed:
+            raise PolicyError(f"stage = {stage!r}: should be a position in stages")
+    return stages
 
 
 class CollisionGame(Game, kind="collision"):
@@ -130,52 +100,59 @@ class CollisionGame(Game, kind="collision"):
             )
 
     def start(self, setup: Setup) -> Run:
-        ledger, rng, horizon = (
-            Ledger(setup.checkpoints),
-            setup.stream(WORLD),
-            int(setup.checkpoints[-1]),
-        )
-        means, rewards = self.arms.deal(rng)
+        rng, horizon = setup.stream(WORLD), int(setup.checkpoints[-1])
+        rewards = self.arms.source(rng)
+        ledger = Ledger(setup.checkpoints, self.means.size + 1 + self.players)
         # A policy that ends by exploiting may be calm by luck long before it does.
         calm = horizon if "exploit" in getattr(setup.policy, "stages", ()) else CALM
-        channel = Channel(means, rewards, self.players, self.sensing, calm, ledger)
+        deaf = self.sensing == "none" or bool(getattr(setup.policy, "leaps_in_collisions", False))
+        channel = Channel(self.means, rewards, self.players, self.sensing, calm, deaf, ledger)
+
+        def shuffle() -> None:
+            channel.arrange(self.means[self.arms.deal(rewards, rng)])
+
+        if self.arms.shuffle:
+            shuffle()
         arrivals = self.arrivals.draw(rng, horizon)
-        loop: Any
-        if getattr(setup.policy, "controller", False):
-            loop, learners, players = control, setup.learner(), []
-        else:  # each knows only her own horizon
-            players = [
-                setup.learner(j, horizon=max(horizon - start, 1))
-                for j, start in enumerate(arrivals)
-            ]
-            loop, learners = play, team(players)
-        ranks = np.append(
-            np.argsort(np.argsort(-means, kind="stable")), np.nan
-        )  # NaN: not here yet
+        controlled = getattr(setup.policy, "controller", False)
+        players = [  # each knows only her own horizon
+            setup.learner(j, horizon=max(horizon - start, 1))
+            for j, start in enumerate([] if controlled else arrivals)
+        ]
+        learners: Any = setup.learner() if controlled else team(players)
+        ranks = np.argsort(np.argsort(-self.means, kind="stable"))
         staged = players if getattr(setup.policy, "stages", ()) else []
 
         def admit() -> int:
             present = bisect.bisect(arrivals, ledger.now)
             if present > channel.players:
-                channel.admit(present)
-                if loop is control and self.arrivals.staggered:
+                channel.native["admit(int64)"](channel, present)
+                if controlled and self.arrivals.staggered:
                     learners.admit(present)
-            return [*arrivals, 2**62][present] - ledger.now
+            return arrivals[present] - ledger.now if present < self.players else FOREVER
 
         return Run(
-            loop,
+            loops.control if controlled else loops.play,
             channel,
             learners,
             ledger,
             interlude=admit,
+            shuffle=shuffle if self.arms.shuffle else None,
+            leap=loops.leap_control if controlled else loops.leap,
+            outlook=Outlook(self.players, self.means.size) if setup.leaps(rewards) else None,
             measures=lambda: {
                 "collisions": channel.collisions,
                 "switches": channel.switches,
-                "fairness": _fairness(channel.expected, ledger.now - np.array(arrivals)),
+                "fairness": channel.native["fairness()"](channel),
                 "settled": channel.settled,
-                "final_stage": list(map(_stage, staged)),
+                "talk_regret": channel.talk_regret,
+                "final_stage": _stages(staged),
             },
-            snapshot=lambda: (ranks[channel.chosen], channel.collisions, list(map(_stage, staged))),
+            snapshot=lambda: {
+                "ranks": np.append(ranks[rewards.order], np.nan)[channel.chosen],
+                "collisions": channel.collisions,
+                "stages": _stages(staged),
+            },
         )
 
     def describe(self) -> dict[str, str]:

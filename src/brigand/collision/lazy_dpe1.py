@@ -4,7 +4,7 @@ import math
 
 from brigand.collision.carousel import COUNT, CYCLE, SEAT, TALK, Carousel
 from brigand.collision.policy import Channels
-from brigand.core.checks import Seed, validated
+from brigand.core.checks import Ints, Seed, validated
 from brigand.core.choice import below
 from brigand.core.engine import compiled
 
@@ -100,7 +100,7 @@ class LazyDpe1(Carousel, name="lazy-dpe1"):
         if self.census.rank:
             return
         players, gain = self.census.players, self.compare()
-        self.level = EXPLORATION * math.log(self.rounds)
+        self.set_level()
         self.debt = max(self.debt + players * gain * (self.credence() if gain > 0 else 1), 0.0)
         if gain > 0 and self.debt > players - 1:  # the least that a message can cost
             self.debt = 0.0
@@ -117,3 +117,23 @@ class LazyDpe1(Carousel, name="lazy-dpe1"):
             total, square = total + mean, square + mean * mean
             noise += mean * (1 - mean) / max(self.ranking.pulls[arm], 1)
         return max(1 - noise / max(square - total * total / self.arms, 1e-12), 0.1)
+
+    def set_level(self) -> None:
+        self.level = EXPLORATION * math.log(self.rounds - self.step)  # as this cycle began
+
+    def foresee(self, cycle: Ints) -> tuple[int, int]:
+        return self.foresee_turns(cycle)
+
+    def observe_many(self, arm: int, pulls: int, total: float) -> None:
+        self.take_turns(arm, pulls, total)
+        if self.census.rank == 0:
+            self.set_level()
+
+    def quiet_cycles(self) -> int:
+        players, best = self.census.players, -math.inf
+        used, unused = self.order[:players], self.order[players:]
+        for arm in unused:
+            best = max(best, self.means[arm])
+        rise = EXPLORATION * players / (self.rounds - self.step)
+        unexplored = self.ranking.stay_ahead(used, unused, self.level, rise)
+        return 0 if self.debt else min(unexplored, self.means_stay_above(best, 0.0))

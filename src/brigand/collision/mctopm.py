@@ -2,9 +2,11 @@
 
 import math
 
+import numpy as np
+
 from brigand.collision.policy import Channels, CollisionPolicy, check_room, value_seen
 from brigand.core.checks import Count, Horizon, Ints, Seed, validated
-from brigand.core.choice import below
+from brigand.core.choice import below, sort_by
 from brigand.core.engine import compiled
 from brigand.core.ranking import HoeffdingRanking, KlRanking, Ranking
 
@@ -24,6 +26,7 @@ class McTopM(CollisionPolicy, name="mctopm", paper="Besson and Kaufmann (2018)")
     """
 
     sensing, common_start = "collision", True
+    ranks_every_round = True  # holds only in pickles of version 0.1, which so continue exactly
 
     @validated
     def __init__(self, arms: Channels, players: Count, rng: Seed = None) -> None:
@@ -32,13 +35,16 @@ class McTopM(CollisionPolicy, name="mctopm", paper="Besson and Kaufmann (2018)")
         self.ranking: Ranking = KlRanking(arms, players, self.rng)
         self.rounds = 0
         self.level = 0.0
-        self.arm = int(self.rng.integers(arms))
-        self.seated = False
+        self.arm = -1  # none yet
+        self.seated = self.ranks_every_round = False
+        self.ceilings, self.queue = np.zeros(arms), np.arange(arms)
 
     def next_level(self) -> float:
         return math.log(self.rounds)
 
     def choose(self) -> int:
+        if self.arm < 0:
+            self.arm = below(self.arms, self.rng)
         return self.arm
 
     def observe(self, arm: int, reward: float, collided: bool, draw: float) -> None:
@@ -48,15 +54,35 @@ class McTopM(CollisionPolicy, name="mctopm", paper="Besson and Kaufmann (2018)")
             self.ranking.add(arm, value)
         self.rounds += 1
         self.level = self.next_level()
-        top = self.ranking.leaders(self.level)
-        outranked = not self.ranking.leads(arm, self.level)
+        outranked = self.ranking.is_outranked(arm, self.level)
         if self.gives_way(collided, outranked):
+            top = self.ranking.leaders(self.level)
             self.arm = top[below(top.size, self.rng)]
         elif outranked:
+            top = self.ranking.leaders(self.level)
             self.arm = self.step_down(top, self.ranking.index_of(wins, pulls, level), level)
             self.seated = False
         else:
             self.arm, self.seated = arm, True
+            if self.ranks_every_round:
+                self.ranking.leaders(self.level)
+
+    def observe_many(self, arm: int, pulls: int, total: float) -> None:
+        self.ranking.add_many(arm, pulls, total)
+        self.rounds += pulls
+        self.level, self.seated = self.next_level(), True
+
+    def foresee(self, cycle: Ints) -> tuple[int, int]:
+        """She stays while she is ahead of the K - M weakest arms."""
+        if self.rounds == 0:
+            return 1, 0
+        ranking, rise = self.ranking, 1 / self.rounds
+        for arm in range(self.arms):
+            self.ceilings[arm] = ranking.ceiling(arm, self.level)
+        self.ceilings[self.arm] = np.inf
+        sort_by(self.ceilings, self.queue)
+        cycle[0] = self.arm
+        return 1, ranking.stay_ahead(cycle[:1], self.queue[ranking.places :], self.level, rise)
 
     def gives_way(self, collided: bool, outranked: bool) -> bool:
         return collided and not outranked and not self.seated
@@ -75,6 +101,8 @@ class McTopM(CollisionPolicy, name="mctopm", paper="Besson and Kaufmann (2018)")
 class McTopMUcb(McTopM, name="mctopm-ucb", paper="Boursier and Perchet (2019), its baseline"):
     """MCTopM with the index mean + sqrt(ln T / (2 pulls)), as the SIC-MMAB authors ran it."""
 
+    foresee = McTopM.foresee
+
     @validated
     def __init__(self, arms: Channels, players: Count, horizon: Horizon, rng: Seed = None) -> None:
         super().__init__(arms, players, rng)
@@ -88,6 +116,8 @@ class McTopMUcb(McTopM, name="mctopm-ucb", paper="Boursier and Perchet (2019), i
 @compiled
 class RandTopM(McTopM, name="randtopm", paper="Besson and Kaufmann (2018)"):
     """MCTopM without seats: every collision sends her to a random one of her top M arms."""
+
+    foresee = McTopM.foresee
 
     def gives_way(self, collided: bool, outranked: bool) -> bool:
         return collided

@@ -5,9 +5,10 @@ import math
 import numpy as np
 
 from brigand.collision.policy import Channels, CollisionPolicy, Share
-from brigand.core.checks import MAX_HORIZON, Horizon, Seed, validated
+from brigand.core.checks import MAX_HORIZON, Horizon, Ints, Seed, validated
 from brigand.core.choice import argmax, below
 from brigand.core.engine import compiled
+from brigand.core.leap import FOREVER, keep
 
 EXPLORE, SEAT, EXPLOIT = range(3)
 
@@ -25,6 +26,7 @@ class MusicalChairs(
     """
 
     sensing, common_start, lower_bounds = "collision", True, ("gap",)
+    leaps_in_collisions = True
     stages = ("explore", "seat", "exploit")
 
     @validated
@@ -58,6 +60,12 @@ class MusicalChairs(
                 self.estimate()
         elif self.stage == SEAT and not collided:
             self.stage, self.seat = EXPLOIT, arm
+
+    def foresee(self, cycle: Ints) -> tuple[int, int]:
+        return keep(cycle, self.seat, FOREVER * (self.stage == EXPLOIT))
+
+    def observe_many(self, arm: int, pulls: int, total: float) -> None:
+        pass
 
     def estimate(self) -> None:
         self.stage, self.players = SEAT, self.arms

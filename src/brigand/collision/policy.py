@@ -37,6 +37,7 @@ class CollisionPolicy(Policy):
     common_start: ClassVar[bool] = False
     spare_arms: ClassVar[int] = 0
     lower_bounds: ClassVar[tuple[str, ...]] = ()  # parameters that must not exceed the truth
+    leaps_in_collisions: ClassVar[bool] = False  # while it foresees, one is just a reward of 0
     stages: ClassVar[tuple[str, ...]] = ()  # the names of the values of its `stage`
 
     def __init__(self, arms: int, rng: Seed) -> None:

@@ -3,7 +3,7 @@
 import math
 
 from brigand.collision.policy import Channels, CollisionPolicy
-from brigand.core.checks import Seed, validated
+from brigand.core.checks import Ints, Seed, validated
 from brigand.core.engine import compiled
 from brigand.core.ranking import KlRanking
 
@@ -22,18 +22,30 @@ class Selfish(CollisionPolicy, name="selfish", paper="Besson and Kaufmann (2018)
     1
     """
 
+    leaps_in_collisions = True
+
     @validated
     def __init__(self, arms: Channels, rng: Seed = None) -> None:
         super().__init__(arms, rng)
         self.rounds = 0
         self.ranking = KlRanking(arms, 1, self.rng)
 
+    def level(self) -> float:
+        return math.log(max(self.rounds, 1))
+
     def choose(self) -> int:
-        return int(self.ranking.leaders(math.log(max(self.rounds, 1)))[0])
+        return int(self.ranking.leaders(self.level())[0])
 
     def observe(self, arm: int, reward: float, collided: bool, draw: float) -> None:
         self.rounds += 1
         self.ranking.add(arm, reward)
+
+    def observe_many(self, arm: int, pulls: int, total: float) -> None:
+        self.rounds += pulls
+        self.ranking.add_many(arm, pulls, total)
+
+    def foresee(self, cycle: Ints) -> tuple[int, int]:
+        return self.ranking.foresee(cycle, self.level(), 1 / max(self.rounds, 1))
 
 
 @compiled
@@ -45,7 +57,7 @@ class RandomizedSelfish(Selfish, name="randomized-selfish", paper="Trinh and Com
 
     def choose(self) -> int:
         now = max(self.rounds, 1)
-        level, ranking = math.log(now), self.ranking
+        level, ranking = self.level(), self.ranking
         leader, reach = int(ranking.leaders(level)[0]), NEGLIGIBLE / now
         if ranking.lead > reach or ranking.pulls[leader] == 0:
             return leader

@@ -8,9 +8,10 @@ import numpy as np
 from brigand.collision.census import Census
 from brigand.collision.elimination import ACCEPTED, Elimination
 from brigand.collision.policy import Channels, CollisionPolicy
-from brigand.core.checks import Horizon, Seed, validated
+from brigand.core.checks import Horizon, Ints, Seed, validated
 from brigand.core.choice import below
 from brigand.core.engine import compiled
+from brigand.core.leap import FOREVER, keep
 
 SEAT, COUNT, EXPLORE, TALK, EXPLOIT = range(5)
 
@@ -29,7 +30,7 @@ class SicMmab(CollisionPolicy, name="sic-mmab", paper="Boursier and Perchet (201
     True
     """
 
-    sensing, common_start = "collision", True
+    sensing, common_start, leaps_in_collisions = "collision", True, True
     stages = ("seat", "count", "explore", "talk", "exploit")
 
     @validated
@@ -78,6 +79,22 @@ class SicMmab(CollisionPolicy, name="sic-mmab", paper="Boursier and Perchet (201
             self.count(collided)
         elif self.stage == SEAT:
             self.sit(arm, collided)
+
+    def is_talking(self) -> bool:
+        return self.stage == TALK
+
+    def foresee(self, cycle: Ints) -> tuple[int, int]:
+        if self.stage != EXPLORE:
+            return keep(cycle, self.seat, FOREVER * (self.stage == EXPLOIT))
+        size = self.field.size
+        for step in range(size):
+            cycle[step] = self.field.arm((self.place + step) % size)
+        return size, (self.left - 1) // size  # the last round of a phase is a step
+
+    def observe_many(self, arm: int, pulls: int, total: float) -> None:
+        if self.stage == EXPLORE:
+            self.own[arm] += total
+            self.left -= pulls
 
     def sit(self, arm: int, collided: bool) -> None:
         if not self.seated:  # whoever never finds a free arm keeps the last one she tried

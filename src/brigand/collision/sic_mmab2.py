@@ -7,9 +7,10 @@ import numpy as np
 from brigand.collision.census import Census
 from brigand.collision.elimination import ACCEPTED, OPEN, REJECTED, Elimination
 from brigand.collision.policy import Channels, CollisionPolicy, Share
-from brigand.core.checks import Horizon, Seed, validated
+from brigand.core.checks import Horizon, Ints, Seed, validated
 from brigand.core.choice import below
 from brigand.core.engine import compiled
+from brigand.core.leap import FOREVER, keep
 
 SEAT, COUNT, EXPLORE, TALK, EXPLOIT = range(5)
 DECLARE, OCCUPY, LISTEN = range(3)
@@ -26,6 +27,7 @@ class SicMmab2(CollisionPolicy, name="sic-mmab2", paper="Boursier and Perchet (2
     """
 
     common_start, lower_bounds = True, ("mu_min",)
+    leaps_in_collisions = True
     stages = ("seat", "count", "explore", "talk", "exploit")
 
     @validated
@@ -74,6 +76,15 @@ class SicMmab2(CollisionPolicy, name="sic-mmab2", paper="Boursier and Perchet (2
             self.hop()
             if self.left == 0:
                 self.end_block()
+
+    def foresee(self, cycle: Ints) -> tuple[int, int]:
+        return keep(cycle, self.field.arm(self.place), FOREVER * (self.stage == EXPLOIT))
+
+    def observe_many(self, arm: int, pulls: int, total: float) -> None:
+        pass
+
+    def is_talking(self) -> bool:
+        return self.stage == TALK
 
     def hop(self) -> None:
         self.place = self.place + 1 if self.place + 1 < self.field.size else 0

@@ -36,8 +36,7 @@ def timeline(watched: Sequence[Watched], arms: int, players: int) -> Figure:
     panels = picture.subplots(len(watched), sharex=True, squeeze=False)[:, 0]
     stages = list(dict.fromkeys(s for run in watched for s in getattr(run.policy, "stages", ())))
     for panel, run in zip(panels, watched, strict=True):
-        edges = np.append(0, run.rounds) + 1
-        ranks = np.array([snapshot[0] for snapshot in run.snapshots]).T
+        edges, ranks = np.append(0, run.snapshots["round"]) + 1, run.snapshots["ranks"].T
         mesh = panel.pcolormesh(
             edges,
             np.arange(players + 1) - 0.5,
@@ -64,9 +63,9 @@ def timeline(watched: Sequence[Watched], arms: int, players: int) -> Figure:
 
 def _strips(panel: Axes, run: Watched, players: int, stages: list[str]) -> None:
     """Under the players' rows: how often they collided, and the stage of the last of them."""
-    edges = np.append(0, run.rounds) + 1
-    collisions = np.diff([0, *(snapshot[1] for snapshot in run.snapshots)])
-    present = [int(np.isfinite(snapshot[0]).sum()) for snapshot in run.snapshots]
+    edges = np.append(0, run.snapshots["round"]) + 1
+    collisions = np.diff(run.snapshots["collisions"], prepend=0)
+    present = np.isfinite(run.snapshots["ranks"]).sum(axis=1)
     strips: dict[str, Any] = {
         "collisions": (
             collisions / (np.maximum(present, 1) * np.diff(edges)),
@@ -77,8 +76,8 @@ def _strips(panel: Axes, run: Watched, players: int, stages: list[str]) -> None:
     }
     if names := getattr(run.policy, "stages", ()):
         behind = [
-            stages.index(names[min(snapshot[2][: count or 1])])
-            for snapshot, count in zip(run.snapshots, present, strict=True)
+            stages.index(names[int(each[: count or 1].min())])
+            for each, count in zip(run.snapshots["stages"], present, strict=True)
         ]
         strips["stage"] = (
             np.array(behind),

@@ -13,8 +13,9 @@ from brigand.contextual.sources import Source
 from brigand.core.checks import Floats, Ints, validated
 from brigand.core.engine import compiled, jit, whole
 from brigand.core.errors import InputError, NoSuchArmError
-from brigand.core.game import NOISE, WORLD, Attack, Bound, Game, Run, Setup
+from brigand.core.game import Attack, Bound, Game, Run, Setup
 from brigand.core.ledger import Ledger
+from brigand.core.streams import NOISE, WORLD
 from brigand.privacy.batches import seeded_gaussian
 from brigand.privacy.policy import release_if_due
 

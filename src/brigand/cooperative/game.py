@@ -13,9 +13,10 @@ from brigand.cooperative.roster import Clock, Roster, listed
 from brigand.core.checks import Floats, Ints, Number, Positive, Round, validated
 from brigand.core.engine import compiled, jit, team, whole
 from brigand.core.errors import InputError, NoSuchArmError, at, listing
-from brigand.core.game import NOISE, WORLD, Bound, Game, Run, Setup, Watched
+from brigand.core.game import Bound, Game, Run, Setup, Watched
 from brigand.core.ledger import Ledger
 from brigand.core.rewards import ArmSet, Rewards
+from brigand.core.streams import NOISE, WORLD
 from brigand.tables.arms import Means, arm_set
 
 if TYPE_CHECKING:
@@ -123,7 +124,7 @@ class CooperativeGame(Game, kind="cooperative"):
         )
         gaps = np.maximum(self.means[self.held].max() - self.means, 0)
         sites = Sites(
-            gaps, self.arms.deal(setup.stream(WORLD))[1], Clock(self.roster.every), network, ledger
+            gaps, self.arms.source(setup.stream(WORLD)), Clock(self.roster.every), network, ledger
         )
         agents = [
             setup.learner(j, local=np.array(arms, np.int64))
@@ -134,7 +135,10 @@ class CooperativeGame(Game, kind="cooperative"):
             sites,
             team(agents),
             ledger,
-            measures=lambda: {"messages": network.broadcasts, "agent_regret": sites.agent_regret},
+            measures=lambda: {
+                "messages": network.broadcasts,
+                "agent_regret": sites.agent_regret.copy(),
+            },
         )
 
     def natural_horizon(self) -> int | None:

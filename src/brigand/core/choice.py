@@ -44,3 +44,24 @@ def argmax(
             if skip < 0:
                 break
     return best
+
+
+@jit
+def sort_by(scores: Floats, order: Ints) -> None:
+    """Put `order` in descending order of score. Insertion is fast where that changes little."""
+    for start in range(1, order.size):
+        arm, place = order[start], start
+        while place and scores[order[place - 1]] < scores[arm]:
+            order[place] = order[place - 1]
+            place -= 1
+        order[place] = arm
+
+
+@jit
+def top_two(scores: Floats) -> tuple[int, float, float]:
+    """An arm with the largest score, that score, and the next largest."""
+    best, top, second = 0, -np.inf, -np.inf
+    for arm in range(scores.size):
+        best = arm if scores[arm] > top else best
+        top, second = max(top, scores[arm]), max(second, min(top, scores[arm]))
+    return best, top, second

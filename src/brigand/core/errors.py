@@ -49,3 +49,13 @@ def at(place: object) -> Iterator[None]:
     except BrigandError as error:
         error.args = (f"{place}: {error}",)
         raise
+
+
+@contextlib.contextmanager
+def needs_extra(extra: str, purpose: str) -> Iterator[None]:
+    """Around the imports that an extra provides."""
+    try:
+        yield
+    except ModuleNotFoundError as error:
+        cause = f"{purpose} needs {error.name}: install brigand's [{extra}] extra"
+        raise BrigandError(cause) from None

@@ -13,13 +13,14 @@ from numpy.typing import NDArray
 from brigand.core.checks import Floats, Ints
 from brigand.core.engine import is_compiled
 from brigand.core.errors import InputError, PolicyError
+from brigand.core.leap import FOREVER, SHORT_HORIZON, Outlook, can_leap, leaping
 from brigand.core.ledger import Ledger
 from brigand.core.policy import Policy
+from brigand.core.rewards import Rewards
+from brigand.core.streams import stream
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
-
-WORLD, NOISE = 0, 2**31  # the roles of the game's own streams; learner j has role 1 + j
 
 
 @dataclass(frozen=True)
@@ -32,10 +33,17 @@ class Setup:
     checkpoints: Ints
     seed: int
     run: int
+    leap: bool
+    streams: dict[int, np.random.Generator] = field(default_factory=dict)  # so far, by role
 
     def stream(self, role: int) -> np.random.Generator:
-        """Streams depend on (seed, run, role) alone, and no two owners share one."""
-        return np.random.default_rng(np.random.SeedSequence(self.seed, spawn_key=(self.run, role)))
+        self.streams[role] = stream(self.seed, self.run, role)
+        return self.streams[role]
+
+    def leaps(self, rewards: Rewards) -> bool:
+        """Whether this run can leap exactly, and is long enough to gain by it."""
+        wanted = self.leap and self.checkpoints[-1] >= SHORT_HORIZON
+        return bool(wanted and can_leap(self.policy) and hasattr(rewards, "total"))
 
     def learner(self, number: int = 0, **own: Any) -> Any:
         """A fresh policy, given a stream of its own and those of `own` that it asks for."""
@@ -54,21 +62,31 @@ class Run:
     learners: Any
     ledger: Ledger
     measures: Callable[[], dict[str, Any]] = dict  # numbers, or arrays that the summary leaves out
-    snapshot: Callable[[], Any] | None = None  # what the game's own figures are drawn from
-    interlude: Callable[[], int] | None = (
-        None  # Python's turn; it says how many rounds until the next
-    )
+    snapshot: Callable[[], dict[str, Any]] | None = None  # for the game's own figures
+    interlude: Callable[[], int] | None = None  # Python's turn; says how many rounds to the next
+    shuffle: Callable[[], None] | None = None  # puts the arms in an order drawn afresh
+    leap: Any = None  # `leap(world, learners, outlook, room)` plays many rounds at once, if it can
+    outlook: Outlook | None = None  # None if this run only steps
     compiled: bool = field(init=False)
 
     def __post_init__(self) -> None:
         self.compiled = is_compiled(self.learners)
 
-    def advance(self, rounds: int) -> None:
-        loop = self.loop if self.compiled else self.loop.py_func
-        while rounds:
-            stretch = min(rounds, self.interlude()) if self.interlude else rounds
-            loop(self.world, self.learners, stretch)
-            rounds -= stretch
+    def advance(self, rounds: int, steps: int = FOREVER) -> bool:
+        """Play `rounds` more, and finish any leap. False if the work of `steps` was not enough."""
+        ledger, now = self.ledger, self.ledger.now
+        end, loop = now + rounds, self.loop if self.compiled else self.loop.py_func
+        while now < end and steps > 0:
+            stop = now + (self.interlude() if self.interlude else FOREVER)
+            if self.outlook is None:
+                stretch = min(end - now, stop - now, steps)
+                loop(self.world, self.learners, stretch)
+                steps -= stretch
+            else:
+                leaps = leaping(self.loop, self.leap, self.compiled)
+                steps = leaps(self.world, self.learners, self.outlook, min(end, stop), stop, steps)
+            now = ledger.now
+        return now >= end
 
 
 @dataclass(frozen=True)
@@ -94,8 +112,7 @@ class Watched:
     label: str
     policy: type
     measures: dict[str, Floats]
-    rounds: Ints
-    snapshots: list[Any]
+    snapshots: dict[str, Floats]  # a row for each of its rounds, which are under "round"
 
 
 class Game(abc.ABC):

@@ -15,14 +15,20 @@ def checkpoints(horizon: int) -> Ints:
 
 @compiled
 class Ledger:
-    """Counts rounds, regret and reward. The loop of a game closes each round here."""
+    """Counts rounds, regret and reward. The loop of a game closes each round here.
 
-    def __init__(self, checkpoints: Ints) -> None:
+    A game that leaps charges regret by the count, at one of `prices`: unlike a sum of floats, a
+    count is the same to the bit however the rounds are grouped.
+    """
+
+    def __init__(self, checkpoints: Ints, items: int = 0) -> None:
         self.checkpoints = np.append(checkpoints, 2**62)
         self.curve = np.zeros(checkpoints.size)
         self.reached = 0
         self.now = 0
         self.regret = 0.0  # since the last checkpoint, so that small terms are not rounded away
+        self.prices = np.zeros(items)
+        self.counts = np.zeros(items)
         self.earned = 0.0
         self.decisions = 0
 
@@ -31,6 +37,13 @@ class Ledger:
         self.earned += earned
         self.decisions += decisions
 
+    def charge(self, item: int, count: int) -> None:
+        self.counts[item] += count
+
+    def room(self, stop: int) -> int:
+        """How far a leap may go: to the next checkpoint, or to `stop`."""
+        return min(int(self.checkpoints[self.reached]), stop) - self.now
+
     def close_round(self) -> None:
         self.skip_to(self.now + 1)
 
@@ -38,6 +51,9 @@ class Ledger:
         """Close every round up to `now`."""
         self.now = now
         while now >= self.checkpoints[self.reached]:
+            for item in range(self.counts.size):
+                self.regret += self.counts[item] * self.prices[item]
+                self.counts[item] = 0
             before = self.curve[self.reached - 1] if self.reached else 0.0
             self.curve[self.reached] = before + self.regret
             self.regret = 0.0

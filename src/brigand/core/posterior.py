@@ -3,6 +3,7 @@
 import numpy as np
 
 from brigand.core.checks import Floats, Ints
+from brigand.core.choice import sort_by
 from brigand.core.engine import compiled
 
 
@@ -42,11 +43,11 @@ class SampledRanking:
         self.posterior.add(arm, reward)
 
     def leaders(self, level: float) -> Ints:
-        draws, order = self.posterior.sample(), self.order
-        for start in range(1, order.size):  # insertion sort: the order changes little
-            arm, place = order[start], start
-            while place and draws[order[place - 1]] < draws[arm]:
-                order[place] = order[place - 1]
-                place -= 1
-            order[place] = arm
-        return order[: self.places]
+        sort_by(self.posterior.sample(), self.order)
+        return self.order[: self.places]
+
+    def foresee(self, cycle: Ints, level: float, rise: float) -> tuple[int, int]:
+        return self.places, 0  # any draw may change the leaders
+
+    def add_many(self, arm: int, pulls: int, total: float) -> None:
+        raise NotImplementedError

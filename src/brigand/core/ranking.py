@@ -13,6 +13,9 @@ from brigand.core.checks import Floats, Ints
 from brigand.core.choice import shuffle
 from brigand.core.confidence import kl_upper
 from brigand.core.engine import compiled
+from brigand.core.leap import FOREVER, stays_above
+
+STALE = 30  # solve an index again once its ceiling has risen this many times the gap that is left
 
 
 class Ranking:
@@ -42,6 +45,9 @@ class Ranking:
         """A free lower bound on the index of `arm` once it has earned `reward`."""
         return -np.inf
 
+    def mean(self, arm: int) -> float:
+        return float(self.wins[arm] / self.pulls[arm])
+
     def index_of(self, wins: float, pulls: float, level: float) -> float:
         return self.formula(wins, pulls, level) if pulls > 0 else np.inf
 
@@ -50,6 +56,11 @@ class Ranking:
         self.solved_at[arm] = -1.0
         self.pulls[arm] += 1
         self.wins[arm] += reward
+
+    def add_many(self, arm: int, pulls: int, total: float) -> None:
+        self.floor[arm], self.solved_at[arm] = -np.inf, -1.0
+        self.pulls[arm] += pulls
+        self.wins[arm] += total
 
     def index(self, arm: int, level: float) -> float:
         wins, pulls = self.wins[arm], self.pulls[arm]
@@ -110,16 +121,49 @@ class Ranking:
                 return int(weakest)
             self.index(weakest, level)
 
-    def leads(self, arm: int, level: float) -> bool:
-        """Whether `arm` is among the `leaders` just found at `level`, or ties with one."""
+    def is_outranked(self, arm: int, level: float) -> bool:
+        """Whether `places` other arms have a larger index."""
+        possible = 0
+        for other in range(self.floor.size):
+            possible += (self.ceiling(other, level) > self.floor[arm]) & (other != arm)
+        if possible < self.places:
+            return False
+        index, above = self.index(arm, level), 0
+        for other in range(self.floor.size):
+            if self.floor[other] <= index < self.ceiling(other, level):
+                self.index(other, level)
+            above += self.floor[other] > index
+        return above >= self.places
+
+    def bar(self, rivals: Ints, level: float, near: float) -> tuple[float, float]:
+        """A ceiling over the indices of `rivals`, and its slope. It is tight if close to `near`."""
+        high, slope = -np.inf, 0.0
+        for rival in rivals:
+            ceiling = self.ceiling(rival, level)
+            if ceiling - self.floor[rival] > STALE * (near - ceiling):
+                ceiling = self.index(rival, level)
+            high, slope = max(high, ceiling), max(slope, self.slope[rival])
+        return high, slope
+
+    def stay_ahead(self, arms: Ints, rivals: Ints, level: float, rise: float) -> int:
+        """For how many pulls of each of `arms` they all outrank `rivals`, whatever they pay.
+
+        Meanwhile `rivals` are not pulled, and the level gains at most `rise` a pull.
+        """
+        low, pulls = np.inf, FOREVER
+        for arm in arms:
+            low = min(low, self.index(arm, level))
+        high, slope = self.bar(rivals, level, low)
+        for arm in arms:
+            pulls = min(pulls, stays_above(self.floor[arm], self.pulls[arm], high, slope * rise))
+        return pulls
+
+    def foresee(self, cycle: Ints, level: float, rise: float) -> tuple[int, int]:
+        """The last leaders, and for how many rounds they stand if each is pulled in each."""
         for place in range(self.places):
-            if self.order[place] == arm:
-                return True
-        index = self.index(arm, level)
-        for place in range(self.places):  # noqa: SIM110  # Numba has no generator expressions
-            if self.floor[self.order[place]] == index:
-                return True
-        return False
+            cycle[place] = self.order[place]
+        leaders, rest = self.order[: self.places], self.order[self.places :]
+        return self.places, self.stay_ahead(leaders, rest, level, rise)
 
     def break_tie(self, index: float, level: float) -> None:
         """Deal the places of the arms whose index is `index` among them at random."""

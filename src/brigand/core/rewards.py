@@ -1,5 +1,11 @@
-"""Where rewards come from. A source has `means`, and draws an arm's value for a round."""
+"""Where rewards come from. A source draws an arm's value for a round.
 
+If it can do so exactly, it also has a `total` of many pulls: in the round `now`, and in every
+`stride`-th after it. Only then can a run leap.
+"""
+
+import functools
+import math
 from dataclasses import dataclass
 from typing import Protocol
 
@@ -11,6 +17,8 @@ from brigand.core.errors import listing
 
 
 class Rewards(Protocol):
+    order: Ints  # for each of the learners' arms, its place in the game's description
+
     def draw(self, arm: int, now: int) -> float: ...
 
 
@@ -18,13 +26,19 @@ class Rewards(Protocol):
 class Bernoulli:
     """Pays `low` or `high`."""
 
-    def __init__(self, means: Floats, low: float, high: float, rng: np.random.Generator) -> None:
-        self.chances = (means - low) / (high - low)
+    def __init__(
+        self, chances: Floats, order: Ints, low: float, high: float, rng: np.random.Generator
+    ) -> None:
+        self.chances, self.order = chances, order
         self.payouts = np.array([low, high])
         self.rng = rng
 
     def draw(self, arm: int, now: int) -> float:
-        return float(self.payouts[int(self.rng.random() < self.chances[arm])])
+        return float(self.payouts[int(self.rng.random() < self.chances[self.order[arm]])])
+
+    def total(self, arm: int, now: int, stride: int, pulls: int) -> float:
+        wins = self.rng.binomial(pulls, self.chances[self.order[arm]])
+        return float(self.payouts[1] * wins + self.payouts[0] * (pulls - wins))
 
 
 @compiled
@@ -32,13 +46,19 @@ class Beta:
     """Pays Beta(c·m, c·(1 - m)) for concentration c and mean m, stretched over [low, high]."""
 
     def __init__(
-        self, means: Floats, low: float, high: float, concentration: float, rng: np.random.Generator
+        self,
+        shares: Floats,
+        order: Ints,
+        low: float,
+        high: float,
+        concentration: float,
+        rng: np.random.Generator,
     ) -> None:
-        self.shares = (means - low) / (high - low)
+        self.shares, self.order = shares, order
         self.low, self.high, self.concentration, self.rng = low, high, concentration, rng
 
     def draw(self, arm: int, now: int) -> float:
-        share = float(self.shares[arm])
+        share = float(self.shares[self.order[arm]])
         if 0 < share < 1:
             share = self.rng.beta(self.concentration * share, self.concentration * (1 - share))
         return min(self.low + (self.high - self.low) * share, self.high)
@@ -48,11 +68,35 @@ class Beta:
 class Replay:
     """Pays what was recorded: a row a round, from the top again when the rows run out."""
 
-    def __init__(self, slots: Floats, columns: Ints) -> None:
-        self.slots, self.columns = slots, columns
+    def __init__(self, slots: Floats, order: Ints) -> None:
+        self.slots, self.order = slots, order
 
     def draw(self, arm: int, now: int) -> float:
-        return float(self.slots[now % self.slots.shape[0], self.columns[arm]])
+        return float(self.slots[now % self.slots.shape[0], self.order[arm]])
+
+
+@compiled
+class BinaryReplay(Replay):
+    """A recording of 0s and 1s, whose sums are exact. `running` has those of the rows before."""
+
+    def __init__(self, slots: Floats, running: Floats, order: Ints) -> None:
+        super().__init__(slots, order)
+        self.running = running
+
+    def total(self, arm: int, now: int, stride: int, pulls: int) -> float:
+        if stride == 1:
+            return self.before(arm, now + pulls) - self.before(arm, now)
+        orbit = self.slots.shape[0] // math.gcd(self.slots.shape[0], stride)
+        laps, rest = divmod(pulls, orbit)
+        total = 0.0
+        for pull in range(min(pulls, orbit)):
+            total += self.draw(arm, now + pull * stride) * (laps + (pull < rest))
+        return total
+
+    def before(self, arm: int, now: int) -> float:
+        laps, row = divmod(now, self.slots.shape[0])
+        sums = self.running[:, self.order[arm]]
+        return float(laps * sums[-1] + sums[row])
 
 
 @dataclass(frozen=True)
@@ -66,15 +110,32 @@ class ArmSet:
     slots: Floats | None = None
     shuffle: bool = False
 
-    def deal(self, rng: np.random.Generator) -> tuple[Floats, Rewards]:
-        """The means and the rewards of one run."""
-        order = rng.permutation(self.means.size) if self.shuffle else np.arange(self.means.size)
-        means = self.means[order]
+    def source(self, rng: np.random.Generator) -> Rewards:
+        """The rewards of one run, with the arms in their given order."""
+        order = np.arange(self.means.size)
+        if self.slots is not None and self._running is not None:
+            return BinaryReplay(self.slots, self._running, order)
         if self.slots is not None:
-            return means, Replay(self.slots, order)
+            return Replay(self.slots, order)
         if self.concentration is not None:
-            return means, Beta(means, *self.reward_range, self.concentration, rng)
-        return means, Bernoulli(means, *self.reward_range, rng)
+            return Beta(self.unit_means(), order, *self.reward_range, self.concentration, rng)
+        return Bernoulli(self.unit_means(), order, *self.reward_range, rng)
+
+    def deal(self, rewards: Rewards, rng: np.random.Generator) -> Ints:
+        """Put the arms of `rewards` in this run's order, and return that."""
+        if self.shuffle:
+            rewards.order[:] = rng.permutation(self.means.size)
+        return rewards.order
+
+    @functools.cached_property
+    def _running(self) -> Floats | None:
+        slots = self.slots
+        if slots is None or not ((slots == 0) | (slots == 1)).all():
+            return None
+        running = np.zeros((len(slots) + 1, slots.shape[1]))
+        np.cumsum(slots, axis=0, out=running[1:])
+        running.flags.writeable = False
+        return running
 
     def unit_means(self) -> Floats:
         """The means, with the reward range mapped to [0, 1]."""

@@ -82,7 +82,8 @@ def dumps(experiment: Experiment) -> str:
     """A file that gives the same numbers again."""
     game = experiment.game
     policies = [_stored(entrant, experiment.sweep) for entrant in experiment.entrants]
-    resolved = {key: getattr(experiment, key) for key in ("title", "horizon", "runs", "seed")} | {
+    settings = "title", "horizon", "runs", "seed", "leap"
+    resolved = {key: getattr(experiment, key) for key in settings} | {
         "policies": policies,
         "game": {"kind": game.kind} | game_keys(type(game)) | game.arguments,
         "sweep": experiment.sweep or None,

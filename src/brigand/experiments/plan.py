@@ -41,6 +41,9 @@ class Cell:
     scene: Scene
     entrant: Entrant
     varied: dict[str, Any]  # its swept parameters
+    seed: int
+    leap: bool
+    watched: bool  # whether the game's own figures show it
 
     @property
     def swept(self) -> dict[str, Any]:
@@ -50,12 +53,13 @@ class Cell:
     def label(self) -> str:
         return labelled(self.entrant.label, self.varied)
 
-    def setup(self, seed: int, run: int) -> Setup:
-        told = self.scene.game.knowledge(self.scene.horizon)
-        arguments = {key: told[key] for key in self.entrant.knows if key in told}
-        arguments |= self.entrant.parameters | self.varied
+    def setup(self, run: int = 0) -> Setup:
+        scene, entrant = self.scene, self.entrant
+        told = scene.game.knowledge(scene.horizon)
+        arguments = {key: told[key] for key in entrant.knows if key in told}
+        arguments |= entrant.parameters | self.varied
         return Setup(
-            self.entrant.policy, arguments, self.entrant.takes, self.scene.checkpoints, seed, run
+            entrant.policy, arguments, entrant.takes, scene.checkpoints, self.seed, run, self.leap
         )
 
 
@@ -76,9 +80,10 @@ class Experiment:
         seed: Natural = 0,
         sweep: dict[str, Annotated[list[Any], Field(min_length=1)]] | None = None,
         title: str = "",
+        leap: bool = True,
     ) -> None:
         self.game, self.horizon, self.runs, self.seed = game, horizon, runs, seed
-        self.sweep, self.title = sweep or {}, title
+        self.sweep, self.title, self.leap = sweep or {}, title, leap
         entries = policies if isinstance(policies, list | tuple) else [policies]
         if not 0 < len(entries) <= MAX_CELLS:
             raise InputError(f"policies should list from 1 to {MAX_CELLS:,} policies")
@@ -89,7 +94,7 @@ class Experiment:
         ]
         self.scenes = [self._scene(swept) for swept in self._combinations(of_scene)]
         self.cells = [
-            Cell(scene, entrant, varied)
+            Cell(scene, entrant, varied, seed, leap, watched=scene is self.scenes[0])
             for scene in self.scenes
             for entrant in self.entrants
             for varied in self._combinations(

@@ -10,8 +10,8 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
 from brigand.core.style import figure, legend, log_axis, look, scale, short_numbers, styled
+from brigand.experiments.outcome import Outcome
 from brigand.experiments.plan import Experiment, Scene, labelled, plain
-from brigand.experiments.runner import Outcome
 
 MOST_SCENES = 4  # beyond this, evenly spaced ones are drawn; the tables have them all
 MOST_CURVES = 24
@@ -28,7 +28,7 @@ def draw_all(experiment: Experiment, outcomes: list[Outcome]) -> Iterator[tuple[
         yield name, regret(scenes[number], outcomes)
     yield "spread", spread(outcomes)
     with styled():
-        own = scenes[0].game.figures([o.watched for o in outcomes if o.watched])
+        own = scenes[0].game.figures([o.watched() for o in outcomes if o.cell.watched])
     for name, picture in own.items():
         picture.set_label(_captioned(str(picture.get_label()), scenes[0]))
         yield name, picture
@@ -65,9 +65,7 @@ def regret(scene: Scene, outcomes: list[Outcome]) -> Figure:
         panel.set_xlabel("Round")
     highest = 0.0
     for number, outcome in enumerate(shown):
-        for bound, dashes in zip(
-            scene.game.bounds_on(outcome.cell.setup(0, 0)), DASHES, strict=False
-        ):
+        for bound, dashes in zip(scene.game.bounds_on(outcome.cell.setup()), DASHES, strict=False):
             logged.plot(rounds, bound.regret, color=look(number)["color"], lw=0.8, ls=dashes)
             keys[f"{bound.label}, in its policy's colour"] = Line2D(
                 [], [], color="0.4", lw=0.8, ls=dashes

@@ -10,8 +10,8 @@ import numpy as np
 import polars as pl
 import polars.selectors as cs
 
+from brigand.experiments.outcome import Outcome
 from brigand.experiments.plan import Experiment, labelled, plain
-from brigand.experiments.runner import Outcome
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -58,7 +58,7 @@ class Result:
         found = [text for scene in self.experiment.scenes for text in scene.game.cautions()]
         for outcome in self.outcomes:
             cell = outcome.cell
-            texts = cell.scene.game.cautions_on(cell.setup(0, 0), outcome.measures)
+            texts = cell.scene.game.cautions_on(cell.setup(), outcome.measures)
             found += (f"{labelled(cell.entrant.label, cell.swept)} {text}" for text in texts)
         return list(dict.fromkeys(found))
 
@@ -78,7 +78,8 @@ class Result:
         """Write the tables, figures and report to a new or empty folder. Returns the report."""
         from brigand.experiments import folder as writer
 
-        return writer.write(self, writer.claim(Path(folder)))
+        claimed = writer.claim(Path(folder))
+        return writer.write(dict(writer.contents(self)), claimed)
 
     def __repr__(self) -> str:
         return "\n".join([repr(self.summary()), *self.cautions()])

@@ -1,139 +1,136 @@
-"""Play all the runs of an experiment, a thread a core. Compiled loops do not hold the GIL."""
+"""Hand out an experiment's runs in short tasks, and gather and save what comes back."""
 
+import collections
 import contextlib
 import itertools
-import math
-import os
-import threading
 import time
 from collections.abc import Callable, Iterator
-from concurrent.futures import FIRST_EXCEPTION, CancelledError, Future, ThreadPoolExecutor, wait
-from dataclasses import dataclass, field
+from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from brigand.core.checks import Floats
-from brigand.core.errors import at
-from brigand.core.game import Run, Watched
-from brigand.experiments.entrants import users_code
+from brigand.experiments.archive import Archive, Paused
+from brigand.experiments.crews import Threads, frozen
+from brigand.experiments.fingerprint import fingerprint
+from brigand.experiments.outcome import Outcome
 from brigand.experiments.plan import Cell, Experiment
+from brigand.experiments.playing import Batch, Task, rehearse
 
-SLICE_SECONDS = 0.05  # a compiled loop cannot be interrupted, so it is called in slices this long
-SNAPSHOTS = 1_000
+PAUSE_SECONDS = 3.0  # a run under way is saved this often, unless that would take over 5% of it
 
 
 @dataclass(eq=False)
-class Outcome:
-    """What the runs of one cell came to. Each array has a row a run."""
+class Job:
+    """A cell, while its runs are being played."""
 
-    cell: Cell
-    curves: Floats
-    measures: dict[str, Floats]
-    watched: Watched | None = None
-    pace: int = 1  # rounds in a slice
-    turn: contextlib.AbstractContextManager[object] = field(default_factory=contextlib.nullcontext)
+    outcome: Outcome
+    compiled: bool
+    watched: bool
+    key: str | None  # under which it is saved
+    due: dict[int, float] = field(default_factory=dict)  # when to save each run under way
 
-    def mean(self) -> Floats:
-        return np.asarray(self.curves.mean(axis=0))
-
-    def stderr(self) -> Floats:
-        runs = len(self.curves)
-        if runs == 1:
-            return np.full(self.curves.shape[1], np.nan)
-        return np.asarray(self.curves.std(axis=0, ddof=1) / math.sqrt(runs))
+    @property
+    def paused(self) -> Paused:
+        return Paused(f"{self.key}{'w' * self.watched}")
 
 
-def cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-
-
-def _await(busy: set[Future[Any]], meanwhile: Callable[[], object]) -> None:
+def _finished(busy: Any) -> set[Future[Any]]:
     """Wait in short spells: once Polars is loaded, Ctrl-C does not break an endless wait."""
-    while busy:
-        done, busy = wait(busy, 0.1, FIRST_EXCEPTION)
-        for worker in done:
-            worker.result()
-        meanwhile()
+    return wait(busy, 0.1, FIRST_COMPLETED).done
 
 
 class Runner:
-    def __init__(self, experiment: Experiment) -> None:
-        self.experiment = experiment
-        self.stop = threading.Event()
-        self.python = (
-            threading.Lock()
-        )  # plain classes gain nothing from threads, and may share state
-        self.played: dict[int, int] = {}  # rounds, by thread
+    """The main thread only waits and saves, so Ctrl-C reaches it at once, even during compiling."""
 
-    def play_all(self, jobs: int, progress: Callable[[float], object]) -> list[Outcome]:
-        """The main thread only waits, so Ctrl-C reaches it at once, even during compiling."""
-        cells, runs = self.experiment.cells, self.experiment.runs
-        total = runs * sum(cell.scene.horizon for cell in cells)
-        pool, limits = ThreadPoolExecutor(jobs), contextlib.ExitStack()
+    def __init__(self, experiment: Experiment, archive: Archive | None = None) -> None:
+        self.experiment, self.archive = experiment, archive
+        self.jobs: list[Job] = []
+        pool = ThreadPoolExecutor(1)
         try:
-            rehearsal = pool.submit(lambda: list(map(self._rehearse, cells)))
-            _await({rehearsal}, lambda: None)
-            outcomes = rehearsal.result()
-            queue = itertools.product(outcomes, range(runs))  # safe to share: `next` is atomic
-            limits.enter_context(threadpool_limits(1))  # BLAS is loaded by now; runs have the cores
-            busy = {pool.submit(self._work, queue) for _ in range(min(jobs, runs * len(cells)))}
-            _await(busy, lambda: progress(sum(self.played.copy().values()) / total))
+            for rehearsal in [pool.submit(self._prepare, cell) for cell in experiment.cells]:
+                while not _finished([rehearsal]):
+                    pass
+                self.jobs.append(rehearsal.result())
         finally:
-            self.stop.set()
-            pool.shutdown(wait=False)
-            limits.close()
-        return outcomes
+            pool.shutdown(wait=False, cancel_futures=True)
+        self.waiting = collections.deque((j, task) for j in self.jobs for task in self._tasks(j))
+        self.played = sum(job.outcome.reused * job.outcome.cell.scene.horizon for job in self.jobs)
+        self.played += sum(task.played for _, task in self.waiting)
 
-    def _rehearse(self, cell: Cell) -> Outcome:
-        """Play one round, so that faults show at once and compiling is not counted as running."""
-        if self.stop.is_set():
-            raise CancelledError
-        with at(f"policy {cell.label!r}"), users_code():
-            run = cell.scene.game.start(cell.setup(self.experiment.seed, 0))
-            run.advance(1)
-            if run.snapshot:
-                run.snapshot()
-        runs = self.experiment.runs
-        shapes = {"reward": 0, "seconds": 0, **run.measures()}
-        measures = {name: np.zeros((runs, *np.shape(value))) for name, value in shapes.items()}
-        outcome = Outcome(cell, np.zeros((runs, cell.scene.checkpoints.size)), measures)
-        if not run.compiled:
-            outcome.turn = self.python
-        return outcome
+    def _prepare(self, cell: Cell) -> Job:
+        run = rehearse(cell)
+        key = fingerprint(cell, run) if self.archive else None
+        watched = cell.watched and run.snapshot is not None
+        return Job(Outcome(cell, self.experiment.runs), run.compiled, watched, key)
 
-    def _work(self, queue: Iterator[tuple[Outcome, int]]) -> None:
-        self.played.setdefault(threading.get_ident(), 0)
-        for outcome, number in queue:
-            with outcome.turn, at(f"policy {outcome.cell.label!r}"), users_code():
-                self._play(outcome, number)
+    def _tasks(self, job: Job) -> Iterator[Task]:
+        """The runs that are not saved, from where they had got to."""
+        outcome, begun = job.outcome, {}
+        if self.archive and job.key:
+            for batch in self.archive.batches(job.key):
+                outcome.take(batch)
+            outcome.done[0] &= bool(outcome.snapshots) or not job.watched
+            outcome.reused, begun = int(outcome.done.sum()), job.paused.load()
+            job.due = dict.fromkeys(begun, 0.0)
+        edges = {0, *(np.flatnonzero(np.diff(outcome.done)) + 1).tolist(), *begun}
+        for first, stop in itertools.pairwise([*sorted(edges), self.experiment.runs]):
+            runs = range(first, min(stop, self.experiment.runs))
+            if runs and not outcome.done[first]:
+                played, state = begun.get(first, (0, None))
+                yield Task(runs, state, played)
 
-    def _play(self, outcome: Outcome, number: int) -> None:
-        cell, started = outcome.cell, time.thread_time()
-        run = cell.scene.game.start(cell.setup(self.experiment.seed, number))
-        if number == 0 and cell.scene is self.experiment.scenes[0]:
-            rounds = np.geomspace(1, cell.scene.horizon, SNAPSHOTS).round().astype(np.int64)
-            rounds = np.unique(rounds.clip(max=cell.scene.horizon))
-            outcome.watched = Watched(cell.label, cell.entrant.policy, outcome.measures, rounds, [])
-            if run.snapshot:
-                for until in rounds.tolist():
-                    self._advance(outcome, run, until)
-                    outcome.watched.snapshots.append(run.snapshot())
-        self._advance(outcome, run, cell.scene.horizon)
-        outcome.curves[number] = run.ledger.curve
-        reward = run.ledger.earned / max(run.ledger.decisions, 1)
-        measured = {"reward": reward, "seconds": time.thread_time() - started, **run.measures()}
-        for name, value in measured.items():
-            outcome.measures[name][number] = value
+    def saved(self) -> tuple[int, int]:
+        """How many runs were found finished, and how many under way."""
+        begun = sum(task.underway is not None for _, task in self.waiting)
+        return sum(job.outcome.reused for job in self.jobs), begun
 
-    def _advance(self, outcome: Outcome, run: Run, until: int) -> None:
-        while rounds := min(outcome.pace, until - run.ledger.now):
-            if self.stop.is_set():
-                raise CancelledError
-            started = time.perf_counter()
-            run.advance(rounds)
-            fitting = rounds * SLICE_SECONDS / max(time.perf_counter() - started, 1e-6)
-            if rounds == outcome.pace or fitting < rounds:
-                outcome.pace = max(1, int(min(fitting, 8 * rounds)))
-            self.played[threading.get_ident()] += rounds
+    def play_all(self, crew: Threads, progress: Callable[[float], object]) -> list[Outcome]:
+        total = self.experiment.runs * sum(cell.scene.horizon for cell in self.experiment.cells)
+        busy: dict[Future[tuple[Batch, Task]], tuple[Job, Task]] = {}
+        with contextlib.ExitStack() as stack:
+            stack.enter_context(threadpool_limits(1))  # BLAS is loaded by now; runs have the cores
+            stack.callback(lambda: [future.cancel() for future in busy])
+            while self.waiting or busy:
+                while self.waiting and len(busy) < crew.window:
+                    job, task = self._next(crew.window - len(busy))
+                    busy[crew.submit(job.outcome.cell, task, job.compiled)] = job, task
+                for future in _finished(busy):
+                    self._take(*busy.pop(future), *future.result())
+                if self.archive:
+                    self.archive.commit()
+                progress(self.played / total)
+        return [job.outcome for job in self.jobs]
+
+    def _next(self, wanted: int) -> tuple[Job, Task]:
+        """If there are too few tasks to go round, this is only a share of the first."""
+        job, task = self.waiting.popleft()
+        share = -(-len(task.runs) // max(wanted - len(self.waiting), 1))
+        if task.runs[share:]:
+            self.waiting.append((job, Task(task.runs[share:], pace=task.pace)))
+        return job, replace(task, runs=task.runs[:share])
+
+    def _take(self, job: Job, task: Task, batch: Batch, rest: Task) -> None:
+        self.played += len(batch.runs) * job.outcome.cell.scene.horizon + rest.played - task.played
+        if batch.runs:
+            job.outcome.take(batch)
+        if self.archive and job.key:
+            if batch.runs:
+                self.archive.add(job.key, batch)
+                if job.due.pop(batch.runs[0], None) is not None:
+                    self.archive.commit(now=True)
+                    job.paused.forget(batch.runs[0])
+            self._save_if_due(job, rest)
+        if rest.runs:
+            self.waiting.appendleft((job, rest))
+
+    def _save_if_due(self, job: Job, task: Task) -> None:
+        if task.underway is None:
+            return
+        now, packed = time.monotonic(), isinstance(task.underway, bytes)
+        if job.due.setdefault(task.runs[0], now + PAUSE_SECONDS) <= now or packed:
+            if state := frozen(task.underway):
+                job.paused.save(task.runs[0], task.played, state)
+            job.due[task.runs[0]] = now + max(PAUSE_SECONDS, 20 * (time.monotonic() - now))

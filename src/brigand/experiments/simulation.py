@@ -1,15 +1,22 @@
 """The entry point from Python."""
 
+import contextlib
 from collections.abc import Callable, Mapping, Sequence
+from concurrent.futures import Executor, ThreadPoolExecutor
+from pathlib import Path
 from typing import Annotated, Any
 
 from pydantic import Field
 
 from brigand.core.checks import Count, validated
 from brigand.core.game import Game
+from brigand.experiments.archive import Archive
+from brigand.experiments.crews import USUAL_WORKERS, Processes, Threads, cores
 from brigand.experiments.plan import Experiment
 from brigand.experiments.result import Result
-from brigand.experiments.runner import Runner, cores
+from brigand.experiments.runner import Runner
+
+Progress = Callable[[float], object]
 
 
 def simulate(
@@ -21,27 +28,46 @@ def simulate(
     *,
     sweep: dict[str, Any] | None = None,
     jobs: int | None = None,
-    progress: Callable[[float], object] | None = None,
+    progress: Progress | None = None,
+    executor: Executor | None = None,
+    resume: str | Path | None = None,
+    leap: bool = True,
 ) -> Result:
     """Play each policy in `game` for `horizon` rounds, `runs` times.
 
     A policy is a name (`"ucb"`), a class, `"file.py:Class"`, or a dict of `name`, an optional
     `label` and parameters. `sweep` maps keys of the game, of the policies, or `"horizon"` to their
     values; every combination is played. `progress` is called with the share done so far.
-    The numbers depend on `seed`, and not on `jobs` (all cores by default) or on the other policies.
+    Runs go on `jobs` threads (all cores by default), or to an `executor`. They are saved as they go
+    in the file `resume`, and those already there are not played again. The numbers depend on
+    `seed` and `leap`, and on none of those, nor on the other policies.
 
     >>> from brigand import SoloGame
     >>> result = simulate(SoloGame([0.9, 0.1]), ["ucb", "uniform"], horizon=1000, runs=10)
     >>> result.summary().sort("regret")["policy"].to_list()
     ['ucb', 'uniform']
     """
-    return conduct(Experiment(game, policies, horizon, runs, seed, sweep), jobs, progress)
+    experiment = Experiment(game, policies, horizon, runs, seed, sweep, leap=leap)
+    with _opened(resume) as archive:
+        return conduct(Runner(experiment, archive), jobs, progress, executor)
+
+
+@validated
+def _opened(resume: Path | str | None) -> contextlib.AbstractContextManager[Archive | None]:
+    return contextlib.closing(Archive(Path(resume))) if resume else contextlib.nullcontext()
 
 
 @validated
 def conduct(
-    experiment: Experiment,
+    runner: Runner,
     jobs: Annotated[Count, Field(le=1024)] | None = None,
-    progress: Callable[[float], object] | None = None,
+    progress: Progress | None = None,
+    executor: Executor | None = None,
 ) -> Result:
-    return Result(experiment, Runner(experiment).play_all(jobs or cores(), progress or float))
+    with contextlib.ExitStack() as stack:
+        if executor is None:
+            executor = ThreadPoolExecutor(jobs := jobs or cores())
+            stack.callback(executor.shutdown, wait=False)
+        crew = Threads if isinstance(executor, ThreadPoolExecutor) else Processes
+        outcomes = runner.play_all(crew(executor, jobs or USUAL_WORKERS), progress or float)
+    return Result(runner.experiment, outcomes)

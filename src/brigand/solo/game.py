@@ -7,9 +7,10 @@ import numpy as np
 from brigand.core.checks import Floats, Ints, Positive, Range, validated
 from brigand.core.engine import compiled, jit, whole
 from brigand.core.errors import NoSuchArmError
-from brigand.core.game import NOISE, WORLD, Attack, Bound, Game, Run, Setup
+from brigand.core.game import Attack, Bound, Game, Run, Setup
+from brigand.core.leap import WORTHWHILE, Outlook
 from brigand.core.ledger import Ledger
-from brigand.core.rewards import Rewards
+from brigand.core.streams import NOISE, WORLD
 from brigand.privacy.policy import release_if_due
 from brigand.solo.bounds import lai_robbins, price_of_privacy
 from brigand.solo.policy import SoloPolicy
@@ -21,19 +22,27 @@ from brigand.tables.arms import Means, arm_set
 class Machine:
     """Pays for each pull and keeps the score."""
 
-    def __init__(
-        self, means: Floats, rewards: Rewards, ledger: Ledger, noise: np.random.Generator
-    ) -> None:
-        self.gaps = means.max() - means
+    def __init__(self, rewards: Any, ledger: Ledger, noise: np.random.Generator) -> None:
         self.rewards, self.ledger, self.noise = rewards, ledger, noise
+        self.arms = ledger.prices.size
+
+    def check(self, arm: int) -> int:
+        if not 0 <= arm < self.arms:
+            raise NoSuchArmError(arm, self.arms)
+        return arm
+
+    def pay(self, arm: int, pulls: int, total: float) -> float:
+        self.ledger.charge(arm, pulls)
+        self.ledger.book(0.0, total, pulls)
+        return total
 
     def pull(self, arm: int) -> float:
-        if not 0 <= arm < self.gaps.size:
-            raise NoSuchArmError(arm, self.gaps.size)
-        reward = self.rewards.draw(arm, self.ledger.now)
-        self.ledger.book(self.gaps[arm], reward, 1)
+        reward = self.pay(arm, 1, self.rewards.draw(self.check(arm), self.ledger.now))
         self.ledger.close_round()
         return reward
+
+    def pull_many(self, arm: int, first: int, stride: int, pulls: int) -> float:
+        return self.pay(arm, pulls, self.rewards.total(self.check(arm), first, stride, pulls))
 
 
 @jit
@@ -42,6 +51,19 @@ def play(machine: Machine, policy: Any, rounds: int) -> None:
         release_if_due(policy, machine.noise)
         arm = whole(policy.choose())
         policy.observe(arm, machine.pull(arm))
+
+
+@jit
+def leap(machine: Machine, policy: Any, outlook: Outlook, room: int) -> bool:
+    length, times = policy.foresee(outlook.cycles[0])
+    times, now = min(outlook.note(0, length, times), room // length), machine.ledger.now
+    if times < WORTHWHILE:
+        return False
+    for step in range(length):
+        arm = outlook.arm(0, step)
+        policy.observe_many(arm, times, machine.pull_many(arm, now + step, length, times))
+    machine.ledger.skip_to(now + times * length)
+    return True
 
 
 class SoloGame(Game, kind="solo"):
@@ -74,9 +96,23 @@ class SoloGame(Game, kind="solo"):
         return {"choose": (), "observe": ("arm", "reward")}
 
     def start(self, setup: Setup) -> Run:
-        ledger = Ledger(setup.checkpoints)
-        machine = Machine(*self.arms.deal(setup.stream(WORLD)), ledger, setup.stream(NOISE))
-        return Run(play, machine, setup.learner(), ledger)
+        rng, gaps = setup.stream(WORLD), self.means.max() - self.means
+        rewards, ledger = self.arms.source(rng), Ledger(setup.checkpoints, gaps.size)
+        noise = setup.stream(NOISE) if hasattr(setup.policy, "release_if_due") else rng
+
+        def deal() -> None:
+            ledger.prices[:] = gaps[self.arms.deal(rewards, rng)]
+
+        deal()
+        return Run(
+            play,
+            Machine(rewards, ledger, noise),
+            setup.learner(),
+            ledger,
+            shuffle=deal if self.arms.shuffle else None,
+            leap=leap,
+            outlook=Outlook(1, gaps.size) if setup.leaps(rewards) else None,
+        )
 
     def describe(self) -> dict[str, str]:
         return self.arms.describe()

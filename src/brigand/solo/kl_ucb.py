@@ -35,12 +35,21 @@ class KlUcb(SoloPolicy, name="kl-ucb", paper="Garivier and Cappé (2011)"):
         self.rounds = 0
         self.ranking = KlRanking(arms, 1, self.rng)
 
+    def level(self) -> float:
+        return math.log(max(self.rounds, 1))
+
     def choose(self, available: Ints | None = None) -> int:
-        level = math.log(max(self.rounds, 1))
         if available is None:
-            return int(self.ranking.leaders(level)[0])
-        return argmax(self.ranking.indices(level), self.rng, available)
+            return int(self.ranking.leaders(self.level())[0])
+        return argmax(self.ranking.indices(self.level()), self.rng, available)
 
     def observe(self, arm: int, reward: float) -> None:
         self.rounds += 1
         self.ranking.add(arm, self.unit(reward))
+
+    def observe_many(self, arm: int, pulls: int, total: float) -> None:
+        self.rounds += pulls
+        self.ranking.add_many(arm, pulls, self.unit(total, pulls))
+
+    def foresee(self, cycle: Ints) -> tuple[int, int]:
+        return self.ranking.foresee(cycle, self.level(), 1 / max(self.rounds, 1))

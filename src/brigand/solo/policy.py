@@ -16,9 +16,9 @@ class SoloPolicy(Policy):
         self.low, self.high = reward_range
         self.rng = np.random.default_rng(rng)
 
-    def unit(self, reward: float) -> float:
-        """`reward` on a scale from 0 to 1."""
-        return (reward - self.low) / (self.high - self.low)
+    def unit(self, total: float, pulls: int = 1) -> float:
+        """The `total` of some rewards, with each on a scale from 0 to 1."""
+        return (total - pulls * self.low) / (self.high - self.low)
 
     def live_choose(self, available: Any = None) -> Any:
         """The arm to pull now: any arm, or one of the list `available`."""

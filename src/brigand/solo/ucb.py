@@ -4,9 +4,10 @@ import math
 
 import numpy as np
 
-from brigand.core.checks import Arms, Ints, Range, Seed, validated
-from brigand.core.choice import argmax
+from brigand.core.checks import Arms, Floats, Ints, Range, Seed, validated
+from brigand.core.choice import argmax, top_two
 from brigand.core.engine import compiled
+from brigand.core.leap import keep, stays_above
 from brigand.solo.policy import SoloPolicy
 
 
@@ -32,15 +33,29 @@ class Ucb(SoloPolicy, name="ucb", paper="Auer, Cesa-Bianchi and Fischer (2002)")
         self.widths = np.zeros(arms)  # 1 / sqrt(pulls)
         self.indices = np.zeros(arms)
 
-    def choose(self, available: Ints | None = None) -> int:
-        bonus = math.sqrt(2 * math.log(max(self.rounds, 1)))
+    def bonus(self) -> float:
+        return math.sqrt(2 * math.log(max(self.rounds, 1)))
+
+    def scores(self, bonus: float) -> Floats:
         for arm in range(self.indices.size):
             self.indices[arm] = self.means[arm] + bonus * self.widths[arm]
-        return argmax(self.indices, self.rng, available)
+        return self.indices
+
+    def choose(self, available: Ints | None = None) -> int:
+        return argmax(self.scores(self.bonus()), self.rng, available)
 
     def observe(self, arm: int, reward: float) -> None:
-        self.rounds += 1
-        self.pulls[arm] += 1
-        self.wins[arm] += self.unit(reward)
+        self.observe_many(arm, 1, reward)
+
+    def observe_many(self, arm: int, pulls: int, total: float) -> None:
+        self.rounds += pulls
+        self.pulls[arm] += pulls
+        self.wins[arm] += self.unit(total, pulls)
         self.means[arm] = self.wins[arm] / self.pulls[arm]
         self.widths[arm] = 1 / math.sqrt(self.pulls[arm])
+
+    def foresee(self, cycle: Ints) -> tuple[int, int]:
+        bonus = self.bonus()
+        leader, top, second = top_two(self.scores(bonus))
+        rise = 1 / (bonus * self.rounds)  # of the bonus in a round; no width exceeds 1
+        return keep(cycle, leader, stays_above(top, self.pulls[leader], second, rise))

@@ -1,21 +1,29 @@
 """One plain class, usable from Python and from compiled loops. Only this folder knows Numba."""
 
-from brigand.core.engine.cache import jit, summing
+from brigand.core.engine.cache import cache_folder, jit, summing, write_cached
+from brigand.core.engine.digest import digest, names_in
 from brigand.core.engine.guards import whole
-from brigand.core.engine.objects import assign, compiled, is_compiled, team, uncompiled
+from brigand.core.engine.image import Image
+from brigand.core.engine.objects import assign, compiled, is_compiled, reduced, team, uncompiled
 from brigand.core.engine.primitives import borrowed, lowest_bit
 from brigand.core.engine.record import optional
 
 __all__ = [
+    "Image",
     "assign",
     "borrowed",
+    "cache_folder",
     "compiled",
+    "digest",
     "is_compiled",
     "jit",
     "lowest_bit",
+    "names_in",
     "optional",
+    "reduced",
     "summing",
     "team",
     "uncompiled",
     "whole",
+    "write_cached",
 ]

@@ -52,7 +52,7 @@ def dispatcher(function: Callable[..., Any], **options: Any) -> Any:
     return result
 
 
-def folder() -> Path:
+def cache_folder() -> Path:
     chosen = numba.config.CACHE_DIR
     return Path(chosen, "brigand") if chosen else platformdirs.user_cache_path("brigand")
 
@@ -65,7 +65,7 @@ class DiskCache:
 
     def path(self, signature: Any) -> Path:
         processor = self.owner.targetctx.codegen().magic_tuple()
-        return folder() / f"{digest(self.owner, str(signature), processor)}.code"
+        return cache_folder() / f"{digest(self.owner, str(signature), processor)}.code"
 
     def load_overload(self, signature: Any, context: Any) -> Any:
         rtsys.initialize(context)  # not `context.refresh()`: loading needs none of its imports
@@ -85,17 +85,21 @@ class DiskCache:
     def save_overload(self, signature: Any, result: Any) -> None:
         if result.lifted or result.library.has_dynamic_globals:  # holds this process's addresses
             return
-        path = self.path(signature)
-        draft = path.with_name(f"{uuid.uuid4().hex}.code")
-        with contextlib.suppress(OSError):
-            path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-            draft.write_bytes(serialize.dumps(result._reduce()))
-            draft.replace(path)
-            prune(path.parent)
+        write_cached(self.path(signature), serialize.dumps(result._reduce()))
+
+
+def write_cached(path: Path, content: bytes) -> None:
+    """Write the whole file, or none of it."""
+    draft = path.with_stem(uuid.uuid4().hex)
+    with contextlib.suppress(OSError):
+        path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+        draft.write_bytes(content)
+        draft.replace(path)
+        prune(path.parent, path.suffix)
 
 
 @functools.cache  # once a process
-def prune(directory: Path) -> None:
-    for path in directory.glob("*.code"):
+def prune(directory: Path, suffix: str) -> None:
+    for path in directory.glob(f"*{suffix}"):
         if path.stat().st_mtime < time.time() - UNUSED_DAYS * 86_400:
             path.unlink()

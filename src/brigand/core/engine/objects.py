@@ -13,7 +13,7 @@ import numba
 from numba.core import sigutils
 
 from brigand.core.engine import guards, layout, record
-from brigand.core.engine.cache import F, dispatcher
+from brigand.core.engine.cache import DiskCache, F, dispatcher, jit, summing
 from brigand.core.engine.digest import digest, is_ours, names_in
 
 T = TypeVar("T")
@@ -104,7 +104,7 @@ def _become_compiled(self: Any) -> None:
         for name, value in (constants | values).items()
         if name not in fields and layout.is_constant(value)
     }
-    key = cls, tag, tuple(fields.items()), repr(constants)
+    key = cls, tag, *fields, *map(id, fields.values()), repr(constants)  # each face keeps its types
     if key not in _faces:
         _faces[key] = _face(cls, record.Record(tag, fields, constants), functions)
     struct = _faces[key]._struct_type()
@@ -204,3 +204,23 @@ def team(members: Sequence[T]) -> Sequence[T]:
     """`members` in a form that `is_compiled` if they all are, and are all of one type."""
     alike = is_compiled(members[0]) and len(set(map(type, members))) == 1
     return _Team(members) if alike else members
+
+
+def reduced(value: Any) -> Any:
+    """How to pickle `value` if it is the engine's, even if its class refuses. Otherwise None."""
+    if isinstance(value, Compiled):
+        return Compiled.__reduce__(value)
+    if isinstance(value, _Team):
+        return _Team, (value.data,)
+    if isinstance(value, numba.core.dispatcher.Dispatcher):
+        if is_ours(value):
+            return value.__qualname__
+        if isinstance(value._cache, DiskCache):
+            return summing if value.targetoptions.get("fastmath") else jit, (value.py_func,)
+        return _foreign, (value.py_func, value.targetoptions)
+    return None
+
+
+def _foreign(function: Callable[..., Any], options: dict[str, Any]) -> Any:
+    """Numba's own pickle has a random name in it."""
+    return numba.jit(**options)(function)

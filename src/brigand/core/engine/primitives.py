@@ -1,7 +1,8 @@
-"""Functions with one meaning, written twice: for Python, and as a machine instruction or none."""
+"""Operations that Numba has no spelling for: each is a machine instruction or two, or none."""
 
 from typing import Any, TypeVar
 
+from numba.core import cgutils, types
 from numba.cpython.unsafe.numbers import trailing_zeros
 from numba.extending import intrinsic, overload
 
@@ -34,3 +35,14 @@ def _uncounted(typing: Any, kind: Any) -> Any:
 
 
 overload(borrowed, jit_options={"forceinline": True})(lambda array: lambda array: _uncounted(array))
+
+
+@intrinsic
+def copy_bytes(typing: Any, target: Any, source: Any, size: Any) -> Any:
+    """C's memcpy, on addresses. For compiled code only."""
+
+    def codegen(context: Any, builder: Any, signature: Any, args: Any) -> None:
+        pointers = (builder.inttoptr(address, cgutils.voidptr_t) for address in args[:2])
+        cgutils.raw_memcpy(builder, *pointers, args[2], 1)
+
+    return types.void(target, source, size), codegen
