@@ -2,7 +2,7 @@
 
 import bare_agents
 import numpy as np
-from harness import compare, duration, fastest, heading, line, simulated
+from harness import duration, fastest, heading, line, simulated, versus
 from instances import decoy, ring
 
 import brigand
@@ -12,17 +12,23 @@ def decisions(keys, horizon):
     return sum(horizon // agent["every"] for agent in keys["agents"])
 
 
+def decision(policy, keys, horizon):
+    ours = simulated(brigand.CooperativeGame(**keys), policy, horizon, decisions(keys, horizon))
+    rule, ticks = bare_agents.RULES[policy], horizon // 50
+    numpy = fastest(lambda: bare_agents.play(rule, ticks, np.random.default_rng(0), **keys), 1)
+    return versus(ours, numpy / decisions(keys, ticks), 100)
+
+
 def main():
-    heading("A decision", "brigand", "NumPy agent loop", "Ratio", "Target")
-    for label, keys, horizon in ("4 arms", decoy(100), 100_000), ("100 arms", ring(), 30_000):
-        for policy, rule in bare_agents.RULES.items():
-            ours = simulated(
-                brigand.CooperativeGame(**keys), policy, horizon, decisions(keys, horizon), runs=4
-            )
-            numpy = fastest(
-                lambda: bare_agents.play(rule, horizon // 30, np.random.default_rng(0), **keys), 2
-            )
-            compare(f"`{policy}`, {label}", ours, numpy / decisions(keys, horizon // 30), 100)
+    sizes = {
+        "1 agent, 2 arms": ({"means": [0.6, 0.5], "agents": [{"arms": [0, 1], "every": 1}]}, 10**5),
+        "5 agents, 4 arms": (decoy(100), 10**5),
+        "20 agents, 100 arms": (ring(), 30_000),
+        "1,000 agents, 100 arms": (ring(count=1000), 1_500),
+    }
+    heading("A decision: brigand, a NumPy loop", *sizes)
+    for policy in bare_agents.RULES:
+        line(f"`{policy}`", *(decision(policy, *size) for size in sizes.values()))
 
     heading("A decision on 100 arms, delay 100", "20 agents", "1,000 agents", "Ratio", "Target")
     for policy in "aae-lcb", "lead":

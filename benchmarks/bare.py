@@ -105,9 +105,10 @@ class PrivateLinearThompson(LinearThompson):
             self.gram[:], self.moment[:], self.due = 0, 0, int(1.4 * self.due)
 
 
-def play_papers_game(policy, dimension, gap, horizon, rng):
+def play_papers_game(policy, dimension, gap, horizon, rng, actions=None):
     """Draws each round's decision set as the paper describes, all its rows at once."""
-    theta, actions, shape = rng.standard_normal(dimension), dimension**2, (dimension - 1) / 2
+    actions = actions or dimension**2
+    theta, shape = rng.standard_normal(dimension), (dimension - 1) / 2
     theta /= np.linalg.norm(theta)
     regret = 0.0
     for _ in range(horizon):

@@ -51,7 +51,11 @@ def lead(counts, sums, tick, local, blind):
     return rivals[costs.argmin()] if rivals.size and costs.min() < limit else leader
 
 
-RULES = {"co-ucb": co_ucb, "aae-lcb": aae_lcb, "aae-aae": aae_aae, "lead": lead}
+def ind_ucb(counts, sums, tick, local, blind):
+    return local[intervals(counts[local], sums[local], tick)[1].argmax()] if local.size else 0
+
+
+RULES = {"co-ucb": co_ucb, "ind-ucb": ind_ucb, "aae-lcb": aae_lcb, "aae-aae": aae_aae, "lead": lead}
 
 
 def play(rule, horizon, rng, means, agents, delay=0):
@@ -86,6 +90,6 @@ def play(rule, horizon, rng, means, agents, delay=0):
                     continue
                 counts[j, arm] += 1
                 sums[j, arm] += reward
-                for lag, listeners in routes[j]:
+                for lag, listeners in () if rule is ind_ucb else routes[j]:
                     post[tick + lag + 1].append((listeners, arm, reward))
     return regrets

@@ -1,5 +1,6 @@
 """Timing, peers in environments of their own, and the table that is printed."""
 
+import functools
 import json
 import os
 import subprocess
@@ -23,13 +24,23 @@ def fastest(work, repeats=3):
     return min(times)
 
 
-def simulated(game, policy, horizon, decisions, runs=2):
+def simulated(game, policy, horizon, decisions, runs=2, leap=True):
     """Seconds a decision on one core, by the whole of `simulate`."""
     import brigand
 
-    return fastest(lambda: brigand.simulate(game, [policy], horizon, runs, jobs=1)) / (
-        runs * decisions
-    )
+    return fastest(
+        lambda: brigand.simulate(game, [policy], horizon, runs, jobs=1, leap=leap), 2
+    ) / (runs * decisions)
+
+
+def smpybandits(policy, means, players=1, horizon=500_000):
+    """Seconds a player-step of the policy's twin, or of Selfish if it has none."""
+    return _smpybandits(policy, tuple(means), players, horizon)
+
+
+@functools.cache
+def _smpybandits(*arguments):
+    return peer("smpybandits", "smpy.py", *arguments)
 
 
 def peer(environment, script, *arguments):
@@ -53,10 +64,9 @@ def peer(environment, script, *arguments):
 
 
 def duration(seconds):
-    unit, scale = next(
-        pair for pair in [("s", 1), ("ms", 1e-3), ("µs", 1e-6), ("ns", 1e-9)] if seconds >= pair[1]
-    )
-    return f"{seconds / scale:.3g} {unit}"
+    units = {"years": 31_557_600, "h": 3600, "min": 60, "s": 1, "ms": 1e-3, "µs": 1e-6, "ns": 1e-9}
+    unit = next((unit for unit, scale in units.items() if seconds >= scale), "ns")
+    return f"{float(f'{seconds / units[unit]:.3g}'):g} {unit}"
 
 
 def heading(*names):
@@ -67,10 +77,20 @@ def line(*cells):
     print("| " + " | ".join(map(str, cells)) + " |", flush=True)
 
 
+def ratio(ours, theirs, target=None):
+    times = theirs / ours
+    missed = " **missed**" if target and times < target else ""
+    return f"{times:,.{0 if times > 20 else 1}f}×{missed}"
+
+
+def versus(ours, theirs, target=None):
+    """One cell: our time, the peer's, and the ratio."""
+    return f"{duration(ours)}, {duration(theirs)}, {ratio(ours, theirs, target)}"
+
+
 def compare(work, ours, theirs, target=None):
-    ratio = theirs / ours
-    goal = "" if target is None else f"{target:,}×" + " **missed**" * (ratio < target)
-    line(work, duration(ours), duration(theirs), f"{ratio:,.{0 if ratio > 20 else 1}f}×", goal)
+    goal = f"{target:,}×" if target else ""
+    line(work, duration(ours), duration(theirs), ratio(ours, theirs, target), goal)
 
 
 def regret(game, policy, horizon, runs):

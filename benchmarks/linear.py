@@ -2,7 +2,7 @@
 
 import bare
 import numpy as np
-from harness import compare, duration, fastest, heading, line, peer, simulated
+from harness import duration, fastest, heading, line, peer, simulated, versus
 
 import brigand
 
@@ -12,6 +12,7 @@ SIZES = [
     (32, 10_000, 1_000),
     (256, 100, 5_000),
 ]  # d, actions, steps
+GAMES = [(5, 25, 100_000), (32, 100, 20_000), (256, 100, 2_000)]
 BUDGET = {"PrivateLinearThompson": {"epsilon": 1.0}, "PrivateLinUcb": {"epsilon": 1.0}}
 
 
@@ -41,17 +42,23 @@ def main():
                 f"{libraries[library] / ours:.0f}×",
             )
 
-    heading("A round of the paper's game", "brigand", "Bare NumPy", "Ratio", "Target")
+    heading("The paper's game: brigand, NumPy", *(f"d = {d}, {k} actions" for d, k, _ in GAMES))
     for name in "LinUcb", "LinearThompson", "PrivateLinUcb", "PrivateLinearThompson":
-        policy, rng = (
-            {"name": getattr(brigand, name), **BUDGET.get(name, {})},
-            np.random.default_rng(0),
-        )
-        ours = simulated(brigand.ContextualGame(5, gap=0.1), policy, 100_000, 100_000)
-        numpy = fastest(
-            lambda: bare.play_papers_game(getattr(bare, name)(5, 5000, rng), 5, 0.1, 5000, rng)
-        )
-        compare(f"`{name}`", ours, numpy / 5000, 20 if name == "PrivateLinearThompson" else 10)
+        line(f"`{name}`", *(papers_game(name, *size) for size in GAMES))
+
+
+def papers_game(name, dimension, actions, rounds):
+    policy, rng = {"name": getattr(brigand, name), **BUDGET.get(name, {})}, np.random.default_rng(0)
+    rounds //= 10 if name == "PrivateLinUcb" else 1
+    ours = simulated(brigand.ContextualGame(dimension, actions, 0.1), policy, rounds, rounds, 1)
+    few = rounds if dimension > 100 else rounds // 10
+
+    def numpy():
+        learner = getattr(bare, name)(dimension, few, rng)
+        bare.play_papers_game(learner, dimension, 0.1, few, rng, actions)
+
+    target = 20 if name == "PrivateLinearThompson" else 10
+    return versus(ours, fastest(numpy, 1) / few, target if dimension == 5 else None)
 
 
 def live(make, rows, steps):

@@ -10,9 +10,12 @@ from harness import ONE_THREAD
 SECTIONS = [
     "command",
     "simulated",
+    "horizons",
+    "sweeps",
     "live",
     "linear",
     "agents",
+    "tables",
     "service",
     "kills",
     "regret_radios",

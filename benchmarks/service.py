@@ -1,6 +1,7 @@
-"""The durable learner: over HTTP, embedded, over a long life, and checking a log."""
+"""The durable learner: over HTTP, embedded, and over a long life."""
 
 import asyncio
+import datetime
 import json
 import os
 import subprocess
@@ -10,16 +11,17 @@ import time
 from pathlib import Path
 
 import numpy as np
-import polars as pl
-from harness import HERE, duration, fastest, heading, line, peer
+import tomli_w
+from harness import HERE, duration, heading, line, peer, versus
 
 import brigand
 
 SHOP = (HERE.parent / "examples" / "shop.toml").read_text()
 VISITOR = {"context": {"age": 30, "country": "JP"}}
+SIMULATED = {"private-ucb", "private-linucb", "private-oracle"}
 
 
-async def hammer(port, request, seconds=1, clients=32):
+async def hammer(port, request, seconds=0.5, clients=32):
     """The wait for each answer. A raw client, so that the server is what is measured."""
     waits, end = [], time.perf_counter() + seconds
 
@@ -35,26 +37,61 @@ async def hammer(port, request, seconds=1, clients=32):
     return len(waits) / seconds, *np.percentile(waits, [50, 99])
 
 
-def over_http(path):
-    body, host = json.dumps(VISITOR), "HTTP/1.1\r\nHost: 127.0.0.1\r\n"
-    requests = {
-        "`GET /health`, which does nothing": f"GET /health {host}\r\n",
-        "`POST /decide`": f"POST /decide {host}Content-Type: application/json\r\n"
+def learners():
+    """For each policy that can be served, a small and a large file, each with a call."""
+    for game in brigand.SoloGame, brigand.ContextualGame, brigand.CooperativeGame:
+        for name in game.policies().keys() - {"uniform"} - SIMULATED:
+            sizes = [(3, 3), (10, 256)] if game.kind == "contextual" else [(2, 0), (1000, 0)]
+            yield name, [learner(game.kind, name, *size) for size in sizes]
+
+
+def learner(kind, name, actions, features):
+    names, fields = list(map(str, range(actions))), [f"x{i}" for i in range(features)]
+    keys = {"store": f"{name}{actions}.db", "actions": names, "policy": {"name": name}}
+    if kind == "cooperative":
+        keys |= {"local": names[:12], "start": datetime.datetime.now(datetime.UTC), "tick": "1s"}
+    if fields:
+        keys["context"] = {field: [0, 1] for field in fields}
+    if name.startswith("private"):
+        keys |= {"policy": {"name": name, "epsilon": 1.0}, "privacy": {"unit": "event"}}
+    return keys, {"context": dict.fromkeys(fields, 0.3)} if fields else {}
+
+
+def rates(path, call, turns):
+    """Requests a second, p50 and p99: for a decision, and for an endpoint that does nothing."""
+    body, host = json.dumps(call), "HTTP/1.1\r\nHost: 127.0.0.1\r\n"
+    requests = [
+        f"POST /decide {host}Content-Type: application/json\r\n"
         f"Content-Length: {len(body)}\r\n\r\n{body}",
-    }
-    heading("HTTP, 32 clients", "Requests a second", "p50", "p99")
+        f"GET /health {host}\r\n",
+    ]
     with subprocess.Popen(
         [sys.executable, "-m", "brigand", "serve", path, "--port", "0"], stdout=subprocess.PIPE
     ) as server:
-        port = int(server.stdout.readline().split(b":")[-1])
-        # They take turns, so that the machine's moods fall on both alike.
-        turns = [
-            [asyncio.run(hammer(port, text.encode())) for text in requests.values()]
-            for _ in range(9)
-        ]
-        for label, (rate, median, worst) in zip(requests, np.median(turns, axis=0), strict=True):
-            line(label, f"{rate:,.0f}", duration(median), duration(worst))
-        server.terminate()
+        try:
+            port = int(server.stdout.readline().split(b":")[-1])
+            # They take turns, so that the machine's moods fall on both alike.
+            waits = [
+                [asyncio.run(hammer(port, text.encode())) for text in requests]
+                for _ in range(turns)
+            ]
+        finally:
+            server.kill()
+    return np.median(waits, axis=0)
+
+
+def over_http(path):
+    heading("The shop, 32 clients", "Requests a second", "p50", "p99")
+    labels = "`POST /decide`", "`GET /health`, which does nothing"
+    for label, (rate, median, worst) in zip(labels, rates(path, VISITOR, 9), strict=True):
+        line(label, f"{rate:,.0f}", duration(median), duration(worst))
+    heading("A request: `/decide`, `/health`", "2 actions, or d = 3", "1,000 actions, or d = 256")
+    for name, sizes in sorted(learners()):
+        cells = []
+        for keys, call in sizes:
+            path.write_text(tomli_w.dumps(keys))
+            cells.append(versus(*(1 / rates(path, call, 3)[:, 0])))
+        line(f"`{name}`", *cells)
 
 
 def trade(learner, batch, count):
@@ -89,23 +126,7 @@ def long_life(path):
             line(f"{total:,}", f"{memory / 2**20:.0f} MB", f"{size / 2**20:.1f} MB")
 
 
-def long_log(path):
-    rng, rows = np.random.default_rng(0), 10**7
-    columns = {
-        "a": rng.integers(80, size=rows),
-        "r": rng.binomial(1, 0.01, rows),
-        "p": rng.uniform(0.01, 0.02, rows).round(6),
-    }
-    pl.DataFrame(columns).with_row_index().write_csv(path)
-    ours = fastest(
-        lambda: brigand.evaluate(path, action="a", reward="r", propensity="p", policy="uniform")
-    )
-    polars = fastest(lambda: pl.read_csv(path))
-    heading("A log of 10^7 rows", "`evaluate`", "Polars reading it", "Ratio", "Target")
-    line("`uniform`", duration(ours), duration(polars), f"{ours / polars:.1f}×", "under 3×")
-
-
-def main(parts=(over_http, embedded, long_log, long_life)):
+def main(parts=(over_http, embedded, long_life)):
     for part in parts:
         with tempfile.TemporaryDirectory() as folder:
             (path := Path(folder, "shop.toml")).write_text(SHOP)

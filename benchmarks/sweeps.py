@@ -1,9 +1,11 @@
 """Many short runs, and more cores than one."""
 
+import multiprocessing
 import time
+from concurrent.futures import ProcessPoolExecutor
 
 import numpy as np
-from harness import duration, heading, line
+from harness import duration, heading, line, ratio
 
 import brigand
 
@@ -54,6 +56,17 @@ def main():
         target = "20%" + " **missed**" * (outside > 0.2)
         line(label, f"{runs:,}", duration(total / runs), f"{outside:.0%}", target)
 
+    heading("40 runs of 500,000 steps", "One core", "Two threads", "Two processes", "Target")
+    game = brigand.CollisionGame(NINE, players=6)
+    with ProcessPoolExecutor(2, multiprocessing.get_context("spawn")) as pool:
+        for policy in "sic-mmab", "mctopm":
+            ways = {"jobs": 1}, {"jobs": 2}, {"jobs": 2, "executor": pool}
+            one, *two = (min(wall(game, policy, **way) for _ in range(3)) for way in ways)
+            cells = (f"{duration(time)}, {ratio(time, one, 1.8)}" for time in two)
+            line(f"`{policy}`", duration(one), *cells, "1.8×")
 
-if __name__ == "__main__":
-    main()
+
+def wall(game, policy, **way):
+    started = time.perf_counter()
+    brigand.simulate(game, [policy], 500_000, 40, leap=False, **way)
+    return time.perf_counter() - started

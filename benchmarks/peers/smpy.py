@@ -12,8 +12,11 @@ from SMPyBandits import Policies as solo  # noqa: N813
 from SMPyBandits import PoliciesMultiPlayers as multi  # noqa: N813
 
 name, means, count, horizon = map(json.loads, sys.argv[1:])
-arms, seconds = len(means), 1.0
-players = {
+arms, seconds = len(means), 0.6
+twins = {
+    "uniform": lambda: [solo.Uniform(arms)],
+    "private-ucb": lambda: [solo.UCB(arms)],
+    "mctopm-ucb": lambda: multi.MCTopM(count, arms, solo.UCB).children,
     "ucb": lambda: [solo.UCB(arms)],
     "kl-ucb": lambda: [solo.klUCB(arms)],
     "thompson": lambda: [solo.Thompson(arms)],
@@ -29,7 +32,9 @@ players = {
     ),
     "selfish": lambda: multi.Selfish(count, arms, solo.klUCB).children,
     "centralized": lambda: multi.CentralizedMultiplePlay(count, arms, solo.klUCB).children,
-}[name]()
+}
+name = name if name in twins else "selfish"
+players = twins[name]()
 for player in players:
     player.startGame()
 

@@ -85,5 +85,5 @@ def test_code_unused_for_a_month_is_removed(tmp_path):
         (tmp_path / name).touch()
     for name in "old.code", "old.txt":
         os.utime(tmp_path / name, (0, 0))
-    cache.prune(tmp_path)
+    cache.prune(tmp_path, ".code")
     assert sorted(path.name for path in tmp_path.iterdir()) == ["new.code", "old.txt"]

@@ -69,13 +69,18 @@ def say_if_resumed(finished: int, begun: int) -> None:
 
 
 def show_table(title: str, rows: Sequence[dict[str, str]], numbers: bool = False) -> None:
+    """A table of numbers that is too wide loses its last columns, sooner than fold a number."""
+    names = list(rows[0])
+    widths = [1 + max(len(name), *(len(row[name]) for row in rows)) for name in names]
+    while numbers and sum(widths[: len(names)]) > console().width + 1 and "regret" in names[:-1]:
+        names.pop()
     table = Table(
         box=SIMPLE_HEAD, pad_edge=False, show_edge=False, padding=(0, int(not numbers), 0, 0)
     )
-    for place, name in enumerate(rows[0]):
+    for place, name in enumerate(names):
         table.add_column(name, justify="right" if numbers and place else "left", overflow="fold")
     for row in rows:
-        table.add_row(*row.values())
+        table.add_row(*map(row.get, names))
     console().print(title, style="bold")
     console().print(table, "")
 

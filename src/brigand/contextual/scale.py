@@ -40,8 +40,9 @@ class Scale:
         return min(max(y, -1.0), 1.0) if self.clips else y
 
     def factor(self, features: Floats) -> float:
-        square = dot(features, features) if self.clips else 0.0
-        return self.shrink / math.sqrt(square) if square > self.bound**2 else self.usual
+        if not self.clips:
+            return self.usual
+        return self.shrink / math.sqrt(max(dot(features, features), self.bound**2))
 
     def row(self, features: Floats) -> Floats:
         """The model's x, valid until the next call."""

@@ -10,11 +10,13 @@ import polars as pl
 
 from brigand.core.checks import Floats
 from brigand.core.errors import InputError, unknown
-from brigand.tables.table import Table
+from brigand.tables.table import MISSING, Table, category_key, says
 
 MAX_FEATURES = 4096
 MAX_CELLS = 2**30  # rows × features: 8 GB of floats
 REACH = 2.5  # an undeclared range is the mean, give or take this many standard deviations
+
+_NUMBER = float, int, np.integer, np.floating
 
 
 @dataclass(frozen=True)
@@ -40,13 +42,10 @@ class Numbers:
         """The same for one value, of a declared range."""
         if value is None:
             return [0.0]
-        if (
-            isinstance(value, bool)
-            or not isinstance(value, int | float | np.integer | np.floating)
-            or not -np.inf < value < np.inf
-        ):
+        if type(value) is bool or not isinstance(value, _NUMBER) or not -np.inf < value < np.inf:
             raise InputError(f"{self.name} = {reprlib.repr(value)}: should be a finite number")
-        return [self._scaled(float(min(max(value, self.low), self.high)))]
+        clipped = self.low if value < self.low else self.high if value > self.high else value
+        return [self._scaled(float(clipped))]
 
     def _scaled(self, clipped: Any) -> Any:
         middle, half = self.low / 2 + self.high / 2, self.high / 2 - self.low / 2
@@ -73,7 +72,8 @@ class Categories:
         """The same for one value."""
         if value is None:
             return [0.0] * self.width
-        if (place := self._places.get(str(value).lower())) is None:
+        place = self._places.get(str(value).lower())  # the usual spellings are quick
+        if place is None and (place := self._places.get(_key(value))) is None:
             raise unknown(self.name, str(value)[:60], self.values)
         features = [-1 / self.width] * self.width
         features[place] += 1
@@ -81,14 +81,17 @@ class Categories:
 
     @functools.cached_property
     def _places(self) -> dict[str, int]:
-        return {value.lower(): place for place, value in enumerate(self.values)}
+        keys = category_key(pl.Series(self.values)).to_list() + list(map(str.lower, self.values))
+        return {key: place % self.width for place, key in enumerate(keys)}
+
+
+def _key(value: Any) -> str:
+    return str(category_key(pl.Series([str(value).encode(errors="replace").decode()]))[0])
 
 
 def _gaps(table: Table, name: str) -> pl.Series:
     """Among numbers these two mean a gap too; elsewhere they may be a category."""
-    return table.blank(name) | table.cells(name).str.to_lowercase().is_in(["-", "none"]).fill_null(
-        True
-    )
+    return says(table.cells(name), [*MISSING, "-", "none"])
 
 
 def _numbers(table: Table, name: str) -> pl.Series:

@@ -52,7 +52,8 @@ def _read(
     wins, known = (np.bincount(arm_of, rows, len(arms)) for rows in (won, won | lost))
     if not known.all():
         raise table.error(f"every outcome of the arm {arms[known.argmin()]!r} is missing")
-    site_of_pair, arm_of_pair = np.divmod(np.unique(site_of * len(arms) + arm_of), len(arms))
+    pairs = pl.Series(site_of * len(arms) + arm_of).unique().sort().to_numpy()
+    site_of_pair, arm_of_pair = np.divmod(pairs, len(arms))
     local = np.split(arm_of_pair, np.searchsorted(site_of_pair, range(1, len(sites))))
     waits = site_of.size / np.bincount(site_of)  # in rows
     ticks = math.ceil(FINENESS / waits.min())  # in a row
@@ -83,17 +84,13 @@ def _groups(table: Table, columns: list[str]) -> tuple[list[str], Ints]:
     if not columns:
         raise table.error("arm should name at least one column")
     values = [table.distinct(name, allow_empty=False) for name in columns]
-    codes = pl.DataFrame(
-        {str(i): table.codes(*pair) for i, pair in enumerate(zip(columns, values, strict=True))}
-    )
-    numbers = (
-        codes.select(pl.struct(pl.all()).rank("dense") - 1).to_numpy().ravel().astype(np.int64)
-    )
-    combinations = codes.unique().sort(codes.columns).iter_rows()
-    return [
-        "+".join(names[code] for names, code in zip(values, row, strict=True))
-        for row in combinations
-    ], numbers
+    numbers, labels = table.codes(columns[0], values[0]), values[0]
+    for column, names in zip(columns[1:], values[1:], strict=True):
+        pairs = pl.Series(numbers * len(names) + table.codes(column, names))
+        found = pairs.unique().sort()
+        labels = [f"{labels[pair // len(names)]}+{names[pair % len(names)]}" for pair in found]
+        numbers = found.search_sorted(pairs).to_numpy().astype(np.int64)
+    return labels, numbers
 
 
 def _outcomes(
@@ -125,4 +122,6 @@ def _outcomes(
 
 
 def _among(keys: pl.Series, codes: list[str]) -> pl.Series:
+    if not codes:
+        return pl.repeat(False, len(keys), eager=True)
     return keys.is_in(category_key(pl.Series(codes, dtype=pl.String)).to_list()).fill_null(False)

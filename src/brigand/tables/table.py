@@ -36,14 +36,21 @@ def keys_of(source: Any) -> dict[str, Any]:
 
 def category_key(cells: pl.Series) -> pl.Series:
     """What makes two cells one category: `Yes` is `YES`, and `3` is `3.0`."""
-    keys = cells.str.normalize("NFKC").str.to_lowercase().str.replace(r"^(-?\d*),(\d+)$", "$1.$2")
+    spellings = cells.unique().drop_nulls()  # a long column has few
+    keys = spellings.str.normalize("NFKC").str.to_lowercase()
     for pattern, plain in (
+        (r"^(-?\d*),(\d+)$", "$1.$2"),
         (r"^(-?)\.(\d+)$", "${1}0.$2"),
         (r"^(-?\d+\.\d*?)0*$", "$1"),
         (r"^(-?)0*(\d+)\.?$", "$1$2"),
     ):
         keys = keys.str.replace(pattern, plain)
-    return keys
+    return keys.gather(cells.cast(pl.Enum(spellings)).to_physical())
+
+
+def says(cells: pl.Series, words: list[str]) -> pl.Series:
+    """Which cells are empty, or one of `words` in any letter case."""
+    return cells.str.contains(f"(?i)^(?:{'|'.join(map(pl.escape_regex, words))})$").fill_null(True)
 
 
 def read_table(source: Any, wanted: dict[str, bool] | None = None) -> "Table":
@@ -119,7 +126,7 @@ def _tidy(
         if again.any() and not all(title.isdigit() for _, title in named):
             raise InputError(f"line {again.arg_true()[0] + first} repeats the header")
     columns: dict[str, pl.Series] = {}
-    for title, column in zip(header, cells.filter(filled), strict=True):
+    for title, column in zip(header, cells if filled.all() else cells.filter(filled), strict=True):
         if title.strip() in columns:
             raise InputError(f"two columns are named {title!r}; is the header row missing?")
         if title.strip():
@@ -183,7 +190,7 @@ class Table:
 
     def blank(self, name: str) -> pl.Series:
         """Which cells are empty, or say that the value is missing."""
-        return self.cells(name).str.to_lowercase().is_in(MISSING).fill_null(True)
+        return says(self.cells(name), MISSING)
 
     def text(self, name: str) -> pl.Series:
         """A column with no empty cell, as text."""
@@ -206,7 +213,7 @@ class Table:
         """The categories in a column: in numeric order, then in alphabetical order."""
         cells = self.cells(name) if allow_empty else self.text(name)
         cells = cells.unique(maintain_order=True).drop_nulls()
-        if not allow_empty and cells.str.to_lowercase().is_in(MISSING).any():
+        if not allow_empty and says(cells, MISSING).any():
             self.refuse(
                 name, self.blank(name), "looks like a missing value; remove its row, or rename it"
             )
@@ -273,11 +280,14 @@ class Table:
         self, name: str, within: tuple[float, float] = (-np.inf, np.inf), hint: str = ""
     ) -> Floats:
         """A column in which every cell is a finite number `within` a range."""
-        numbers = self.parse(name)
-        self.refuse(name, ~numbers.is_finite().fill_null(False), f"is not a number{hint}")
-        low, high = within
-        self.refuse(name, ~numbers.is_between(low, high), f"is outside [{low:g}, {high:g}]{hint}")
-        return numbers.to_numpy()
+        numbers, (low, high) = self.parse(name), within
+        values = numbers.to_numpy()
+        least, most = values.min(), values.max()  # NaN if any cell is
+        if not (low <= least <= most <= high and np.isfinite([least, most]).all()):
+            self.refuse(name, ~numbers.is_finite().fill_null(False), f"is not a number{hint}")
+            outside = ~numbers.is_between(low, high)
+            self.refuse(name, outside, f"is outside [{low:g}, {high:g}]{hint}")
+        return values
 
     def refuse_missing_header(self, names: list[str]) -> None:
         """Columns may be numbered, but not in a way that could as well be a row of data."""

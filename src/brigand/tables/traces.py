@@ -40,9 +40,11 @@ def _read(
     if not names:
         raise table.error("every column is ignored")
     hint = "; if it is not a channel, list it under ignore"
-    slots = np.column_stack([table.numbers(name, reward_range, hint) for name in names])
+    channels = np.array([table.numbers(name, reward_range, hint) for name in names])
     table.refuse_missing_header(names)
-    return Trace(names, np.clip(slots.mean(axis=0), *reward_range).tolist(), slots)
+    slots = np.ascontiguousarray(channels.T)
+    slots.flags.writeable = False
+    return Trace(names, np.clip(channels.mean(axis=1), *reward_range).tolist(), slots)
 
 
 def _link(table: Table, sender: str, receiver: str) -> Trace:
