@@ -12,14 +12,16 @@ from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
 import numpy as np
 import polars as pl
 import pytest
-from helpers import python, start
+from helpers import EASY, python, start
 from typer.testing import CliRunner
 
 import brigand
 from brigand.cli import app
-from brigand.core.streams import NOISE, seed_words, stream
+from brigand.core.streams import NOISE, WORLD, seed_words, stream
 from brigand.experiments import crews, runner
 from brigand.experiments.packing import pack
+from brigand.experiments.plan import Experiment
+from brigand.experiments.rewinding import fresh_runs
 
 MEANS = [0.2, 0.9, 0.5, 0.7]
 AGENTS = [{"arms": [0, 2]}, {"arms": [1, 3], "every": 3}]
@@ -66,6 +68,14 @@ def test_a_rewound_run_is_a_fresh_one(game, policy):
         assert outcome.curves[number].tolist() == run.ledger.curve.tolist()
         for name, value in run.measures().items():
             assert outcome.measures[name][number].tolist() == np.asarray(value).tolist()
+
+
+def test_rewinding_forgets_the_half_of_a_draw_that_a_shuffle_left():
+    (cell,) = Experiment(brigand.SoloGame(EASY, shuffle=True), "ucb", 1).cells
+    for first in range(30):
+        numbers = range(first, first + 6)
+        rewound = [run.world.rewards.order.tolist() for run in fresh_runs(cell, numbers)]
+        assert rewound == [stream(0, run, WORLD).permutation(9).tolist() for run in numbers]
 
 
 @cases

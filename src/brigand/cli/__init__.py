@@ -10,6 +10,7 @@ import brigand
 from brigand.cli.audit import audit
 from brigand.cli.evaluate import evaluate
 from brigand.cli.list import list_all
+from brigand.cli.reproduce import reproduce
 from brigand.cli.run import run
 from brigand.cli.serve import serve
 
@@ -20,6 +21,7 @@ app = typer.Typer(
     rich_markup_mode=None,
 )
 app.command("run")(run)
+app.command("reproduce")(reproduce)
 app.command("list")(list_all)
 app.command("audit")(audit)
 app.command("evaluate")(evaluate)

@@ -44,10 +44,10 @@ def run(
             with folder.reserved(out, Path("results", path.stem)) as archive:
                 with hired(scheduler, jobs) as (executor, jobs), at(path):
                     runner = Runner(plan, archive)
-                    folder.check_contained(archive, runner)
-                    terminal.say_if_resumed(*runner.saved())
+                    folder.check_contained(archive, [runner])
+                    terminal.say_if_resumed([runner.saved()])
                     result = conduct(runner, jobs, progress, executor)
-                page = folder.publish(result, archive, runner)
+                page = folder.publish(report.files(result), archive, [runner])
         if json:
             terminal.show_json(result.rows())
         else:

@@ -62,7 +62,8 @@ def working() -> Iterator[Callable[[float], None]]:
         log.removeHandler(notice)
 
 
-def say_if_resumed(finished: int, begun: int) -> None:
+def say_if_resumed(saved: Sequence[tuple[int, int]]) -> None:
+    finished, begun = map(sum, zip(*saved, strict=True))
     if finished or begun:
         found = f"Using saved runs: {finished:,} finished" + f", {begun:,} under way" * bool(begun)
         print(f"{found}.", file=sys.stderr, flush=True)

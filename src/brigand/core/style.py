@@ -50,12 +50,13 @@ class Picture(Figure):
 
     def _repr_png_(self) -> bytes:
         buffer = io.BytesIO()
-        self.savefig(buffer, format="png", dpi=130)
+        with styled():
+            self.savefig(buffer, format="png", dpi=130)
         return buffer.getvalue()
 
 
-def figure(caption: str, height: float) -> Figure:
-    picture = Picture(figsize=(WIDTH, height), layout="constrained")
+def figure(caption: str, height: float, width: float = WIDTH) -> Figure:
+    picture = Picture(figsize=(width, height), layout="constrained")
     picture.set_label(caption)
     return picture
 
@@ -85,7 +86,7 @@ def look(number: int) -> dict[str, Any]:
 def legend(picture: Figure, keys: dict[str, Any]) -> None:
     """Under the panels, with the figure made taller to fit it."""
     labels = [textwrap.shorten(label, 110, placeholder="...") or label[:110] for label in keys]
-    columns = max(1, min(4, 105 // (max(map(len, labels)) + 8)))
+    columns = max(1, min(4, int(15 * picture.get_figwidth()) // (max(map(len, labels)) + 8)))
     picture.set_figheight(picture.get_figheight() + 0.18 * -(-len(keys) // columns))
     box = picture.legend(keys.values(), [""] * len(keys), loc="outside lower center", ncols=columns)
     for text, label in zip(box.get_texts(), labels, strict=True):

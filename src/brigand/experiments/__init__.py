@@ -5,7 +5,8 @@ import brigand.contextual
 import brigand.cooperative
 import brigand.solo  # noqa: F401  # importing a game enters it in `Game.kinds`
 from brigand.experiments.audits import audit
+from brigand.experiments.reproduction import Reproduction, reproduce
 from brigand.experiments.result import Result
 from brigand.experiments.simulation import simulate
 
-__all__ = ["Result", "audit", "simulate"]
+__all__ = ["Reproduction", "Result", "audit", "reproduce", "simulate"]

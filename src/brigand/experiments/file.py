@@ -39,6 +39,8 @@ def load(path: Path) -> Experiment:
     written = keys.pop("versions", None)
     if isinstance(written, dict) and written.get("format", FORMAT) not in range(FORMAT + 1):
         raise InputError("it was written by a later version of brigand")
+    if written:
+        keys.setdefault("leap", False)  # 0.1 stepped, and its results should come out again
     for key in keys.keys() - inspect.signature(Experiment).parameters.keys():
         raise unknown("key", key, inspect.signature(Experiment).parameters)
     table, sweep = keys.pop("game", None), keys.get("sweep")

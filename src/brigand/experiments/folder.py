@@ -1,23 +1,15 @@
 """The folder that a run leaves. An earlier result is replaced only by one that contains it."""
 
 import contextlib
-import io
 import itertools
 import os
 import tempfile
-from collections.abc import Callable, Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
-from typing import TYPE_CHECKING
-
-import polars as pl
 
 from brigand.core.errors import InputError
-from brigand.experiments import file
 from brigand.experiments.archive import Archive
 from brigand.experiments.runner import Runner
-
-if TYPE_CHECKING:
-    from brigand.experiments.result import Result
 
 ARCHIVE = "resume.db"
 
@@ -59,20 +51,24 @@ def _latest(stem: Path) -> Archive | None:
     return None
 
 
-def check_contained(archive: Archive, runner: Runner) -> None:
+def _played(runners: Iterable[Runner]) -> dict[str, int]:
+    """The number of runs under each key. Those that cannot be saved have an empty one."""
+    return {job.key or "": runner.experiment.runs for runner in runners for job in runner.jobs}
+
+
+def check_contained(archive: Archive, runners: Iterable[Runner]) -> None:
     """Refuse, before any run is played, to replace a result that this one will not contain."""
-    keys = {job.key for job in runner.jobs} - {None}
-    before = archive.note("finished")
-    if before and (before["runs"] > runner.experiment.runs or not keys >= set(before["keys"])):
+    before, now = archive.note("finished") or {}, _played(runners)
+    if any(not key or now.get(key, 0) < runs for key, runs in before.items()):
         raise InputError(
             f"{archive.path.parent} is not empty: it has a result that this experiment does not "
             "contain; choose a new folder, or remove that one"
         )
 
 
-def publish(result: "Result", archive: Archive, runner: Runner) -> Path:
-    """Write the result beside its archive, in place of the files that the last one wrote."""
-    folder, files = archive.path.parent, dict(contents(result))
+def publish(files: dict[str, bytes], archive: Archive, runners: Iterable[Runner]) -> Path:
+    """Write a result beside its archive, in place of the files that the last one wrote."""
+    folder = archive.path.parent
     stale = set(archive.note("files") or ())
     archive.set_note("files", sorted(stale | files.keys()))
     for path in folder.iterdir():
@@ -80,8 +76,7 @@ def publish(result: "Result", archive: Archive, runner: Runner) -> Path:
             with _writing(path):
                 path.unlink()
     page = write(files, folder)
-    keys = [job.key for job in runner.jobs]
-    archive.set_note("finished", {"keys": keys, "runs": runner.experiment.runs})
+    archive.set_note("finished", _played(runners))
     return page
 
 
@@ -111,40 +106,6 @@ def write(files: dict[str, bytes], folder: Path) -> Path:
         with _writing(folder / name), (folder / name).open("xb") as stream:
             stream.write(content)
     return folder / "report.html"
-
-
-def contents(result: "Result") -> Iterator[tuple[str, bytes]]:
-    from brigand.core.style import styled
-    from brigand.experiments import report
-
-    yield "summary.csv", _spreadsheet(result.summary())
-    yield "runs.parquet", _bytes(result.runs().write_parquet)
-    yield "curves.parquet", _bytes(result.curves().write_parquet)
-    yield "experiment.toml", file.dumps(result.experiment).encode()
-    pictures = []
-    for name, figure in result.figures().items():
-        with styled():
-            png = _bytes(figure.savefig, format="png")
-            figure.set_layout_engine("none")  # laid out once is enough
-            pdf = _bytes(figure.savefig, format="pdf")
-        pictures.append((str(figure.get_label()), png))
-        yield from {f"{name}.png": png, f"{name}.pdf": pdf}.items()
-    yield "report.html", report.render(result, pictures).encode()
-
-
-def _bytes(save: Callable[..., object], **options: str) -> bytes:
-    buffer = io.BytesIO()
-    save(buffer, **options)
-    return buffer.getvalue()
-
-
-def _spreadsheet(frame: pl.DataFrame) -> bytes:
-    """CSV in which a label such as `=1+1` stays text."""
-    return (
-        frame.with_columns(pl.col(pl.String).str.replace(r"^(\s*[=+\-@]|[\t\r])", "'$1"))
-        .write_csv()
-        .encode()
-    )
 
 
 @contextlib.contextmanager

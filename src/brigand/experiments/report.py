@@ -1,12 +1,9 @@
-"""One HTML page that needs nothing but itself."""
+"""A result for people: its table, its page and its files."""
 
-import base64
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-import jinja2
-
 from brigand.experiments import file
+from brigand.experiments.exports import Illustration, page, saved, spreadsheet
 from brigand.experiments.plan import labelled
 
 if TYPE_CHECKING:
@@ -47,20 +44,28 @@ def headline(result: "Result") -> str:
     return f"The {experiment.game.kind} game: {runs}{length}, seed {experiment.seed}"
 
 
-def render(result: "Result", pictures: list[tuple[str, bytes]]) -> str:
+def files(result: "Result") -> dict[str, bytes]:
+    pictures = {name: Illustration.of(figure) for name, figure in result.figures().items()}
+    return {
+        "summary.csv": spreadsheet(result.summary()),
+        "runs.parquet": saved(result.runs().write_parquet),
+        "curves.parquet": saved(result.curves().write_parquet),
+        "experiment.toml": file.dumps(result.experiment).encode(),
+        **{path: data for name in pictures for path, data in pictures[name].files(name).items()},
+        "report.html": _render(result, list(pictures.values())).encode(),
+    }
+
+
+def _render(result: "Result", pictures: list[Illustration]) -> str:
     experiment = result.experiment
-    pages = jinja2.Environment(
-        loader=jinja2.FileSystemLoader(Path(__file__).parent),
-        autoescape=True,
-        undefined=jinja2.StrictUndefined,
-    )
     games = {id(scene.game): scene for scene in reversed(experiment.scenes)}
-    return pages.get_template("report.html").render(
+    return page(
+        "report.html",
         title=experiment.title or "Regret",
         headline=headline(result),
         rows=table(result),
         cautions=result.cautions(),
-        pictures=[(caption, base64.b64encode(png).decode()) for caption, png in pictures],
+        pictures=pictures,
         games=[
             (
                 labelled("", {k: v for k, v in scene.swept.items() if k != "horizon"}),
@@ -87,5 +92,4 @@ def render(result: "Result", pictures: list[tuple[str, bytes]]) -> str:
             for entrant in experiment.entrants
         ],
         resolved=file.dumps(experiment),
-        version=file.versions()["brigand"],
     )

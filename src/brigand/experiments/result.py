@@ -10,6 +10,7 @@ import numpy as np
 import polars as pl
 import polars.selectors as cs
 
+from brigand.experiments.folder import claim, write
 from brigand.experiments.outcome import Outcome
 from brigand.experiments.plan import Experiment, labelled, plain
 
@@ -76,16 +77,19 @@ class Result:
 
     def save(self, folder: str | os.PathLike[str]) -> Path:
         """Write the tables, figures and report to a new or empty folder. Returns the report."""
-        from brigand.experiments import folder as writer
+        from brigand.experiments import report
 
-        claimed = writer.claim(Path(folder))
-        return writer.write(dict(writer.contents(self)), claimed)
+        claimed = claim(Path(folder))
+        return write(report.files(self), claimed)
 
     def __repr__(self) -> str:
         return "\n".join([repr(self.summary()), *self.cautions()])
 
     def _repr_html_(self) -> str:
-        return self.summary()._repr_html_()
+        from brigand.experiments import exports, report
+
+        facts = {"headline": report.headline(self), "cautions": self.cautions()}
+        return exports.page("notebook.html", rows=report.table(self), **facts)
 
     def _key(self, outcome: Outcome) -> dict[str, Any]:
         cell = outcome.cell

@@ -30,6 +30,8 @@ def _image(run: Run, setup: Setup) -> Image | None:
     """None unless rewinding brings every stream to where setting up did. It may spoil `run`."""
     streams = list(setup.streams.values())
     expected = [stream.bit_generator.state for stream in streams]
+    for stream, state in zip(streams, expected, strict=True):  # drop any unused half of a draw
+        stream.bit_generator.state = state | {"has_uint32": 0, "uinteger": 0}
     image = Image([run.world, run.learners, run.outlook], streams)
     if not image.whole:
         return None

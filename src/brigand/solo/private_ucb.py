@@ -4,9 +4,10 @@ import math
 
 import numpy as np
 
-from brigand.core.checks import Arms, Range, Seed, validated
+from brigand.core.checks import Arms, Ints, Range, Seed, validated
 from brigand.core.choice import argmax
 from brigand.core.engine import compiled
+from brigand.core.leap import keep
 from brigand.privacy.calibration import Epsilon
 from brigand.privacy.policy import SimulatedOnly
 from brigand.solo.policy import SoloPolicy
@@ -50,3 +51,11 @@ class PrivateUcb(SimulatedOnly, SoloPolicy, name="private-ucb"):
         self.total += min(max(2 * self.unit(reward) - 1, -1.0), 1.0)
         self.left -= 1
         self.rounds += 1
+
+    def observe_many(self, arm: int, pulls: int, total: float) -> None:
+        self.total += 2 * self.unit(total, pulls) - pulls  # a game pays within the range
+        self.left -= pulls
+        self.rounds += pulls
+
+    def foresee(self, cycle: Ints) -> tuple[int, int]:
+        return keep(cycle, self.arm, self.left)

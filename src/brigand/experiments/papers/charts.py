@@ -1,0 +1,37 @@
+"""Draw a claim's chart, narrow enough for a phone."""
+
+import numpy as np
+from matplotlib.figure import Figure
+
+from brigand.core.style import figure, legend, log_axis, look, short_numbers, styled
+from brigand.experiments.papers.claims import Chart
+
+FEW = 12  # points: with more, errors are a band and not bars
+
+
+@styled()
+def draw(chart: Chart) -> Figure:
+    x = np.asarray(chart.x, float)
+    errors = "Bands" if x.size > FEW else "Bars"
+    picture = figure(f"{chart.caption} {errors} are two standard errors.", height=2.7, width=4.2)
+    panel = picture.subplots()
+    keys: dict[str, object] = {}
+    for number, (label, samples) in enumerate(chart.lines.items()):
+        y, error, style = samples[0], 2 * samples[1:].std(axis=0), look(number)
+        if x.size > FEW:
+            marks = 0.03 * number % 0.18, 0.18
+            (keys[label],) = panel.plot(x, y, lw=1.3, ms=3.5, markevery=marks, **style)
+            panel.fill_between(x, y - error, y + error, color=style["color"], alpha=0.2, lw=0)
+        else:
+            keys[label] = panel.errorbar(x, y, error, lw=1.3, ms=4, capsize=2, **style)
+    for label, y in chart.guides.items():
+        (keys[label],) = panel.plot(x, y, color="0.4", lw=0.9, ls="--")
+    panel.set(xlabel=chart.x_name, ylabel=chart.y_name)
+    short_numbers(panel.xaxis, panel.yaxis)
+    log_axis(panel, *chart.log)
+    if "y" not in chart.log:
+        panel.set_ylim(bottom=0)
+    elif x.size > FEW:
+        panel.set_ylim(bottom=max(panel.get_ylim()[0], 0.5))
+    legend(picture, keys)
+    return picture

@@ -1,0 +1,120 @@
+"""A claim is a statement, and a function from experiments to checks and charts."""
+
+import inspect
+import math
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from brigand.experiments.papers.evidence import Evidence, Samples, exponent
+
+
+@dataclass(frozen=True)
+class Check:
+    """A figure that must lie between `above` and `below`. With neither, it is only reported."""
+
+    name: str
+    figure: Samples
+    above: float = -math.inf
+    below: float = math.inf
+
+    @property
+    def value(self) -> float:
+        return float(self.figure[0])
+
+    @property
+    def stderr(self) -> float:
+        return float(np.std(self.figure[1:])) if np.isfinite(self.figure).all() else math.nan
+
+    @property
+    def measured(self) -> str:
+        if math.isnan(self.stderr):
+            return "undefined"
+        scale = max(self.stderr, abs(self.value) / 1000) or 1e-2
+        digits = 1 - math.floor(math.log10(scale))
+        return "{0:,.{2}f} ± {1:,.{2}f}".format(self.value, self.stderr, max(digits, 0))
+
+    @property
+    def rule(self) -> str:
+        limits = {"above": self.above, "below": self.below}
+        return " and ".join(f"{side} {at:g}" for side, at in limits.items() if math.isfinite(at))
+
+    @property
+    def holds(self) -> bool:
+        margin = 2 * self.stderr
+        return not self.rule or self.above + margin < self.value < self.below - margin
+
+
+@dataclass(frozen=True)
+class Chart:
+    caption: str
+    x_name: str
+    x: Any
+    lines: dict[str, Samples]
+    y_name: str = "Regret"
+    log: str = "xy"  # the axes that are logarithmic
+    guides: dict[str, Any] = field(default_factory=dict)  # curves from theory
+
+
+Found = Iterator[Check | Chart]
+Judge = Callable[..., Found]
+
+
+@dataclass(frozen=True)
+class Claim:
+    paper: str
+    statement: str
+    experiments: tuple[str, ...]
+    judge: Judge
+
+    @property
+    def remark(self) -> str:
+        return " ".join((inspect.getdoc(self.judge) or "").split())
+
+    def verdict(self, evidence: dict[str, Evidence]) -> "Verdict":
+        with np.errstate(all="ignore"):  # a figure that is undefined meets no rule
+            found = list(self.judge(*(evidence[name] for name in self.experiments)))
+        checks = [item for item in found if isinstance(item, Check)]
+        return Verdict(self, checks, [item for item in found if isinstance(item, Chart)])
+
+
+@dataclass(frozen=True)
+class Verdict:
+    claim: Claim
+    checks: list[Check]
+    charts: list[Chart]
+
+    @property
+    def holds(self) -> bool:
+        return all(check.holds for check in self.checks)
+
+
+@dataclass(frozen=True)
+class Paper:
+    name: str
+    title: str
+    source: str
+    claims: list[Claim] = field(default_factory=list)
+
+    def claim(self, statement: str, *experiments: str) -> Callable[[Judge], Judge]:
+        """Enter a claim. The function's docstring is shown in the report."""
+
+        def enter(judge: Judge) -> Judge:
+            self.claims.append(Claim(self.name, statement, experiments, judge))
+            return judge
+
+        return enter
+
+
+def logarithmic(rounds: Any, regret: Samples) -> Check:
+    """One rule for every claim of log T. Any power of T, or a square of ln T, fails it."""
+    return Check("Exponent of ln T in regret", exponent(regret, np.log(rounds)), 0.5, 1.5)
+
+
+def halved(runs: Evidence, theirs: str, ours: str, **where: Any) -> Found:
+    """One rule for every policy that we recommend."""
+    gain = (runs.regret(theirs, **where) / runs.regret(ours, **where)).min(axis=1)
+    yield Check(f"Regret of {theirs} over that of {ours}", gain, above=2)
+    yield Chart("Regret so far.", "Round", *runs.curves(**where))

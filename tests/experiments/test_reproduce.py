@@ -1,0 +1,99 @@
+import json
+import tomllib
+
+import numpy as np
+import polars as pl
+import pytest
+import tomli_w
+from typer.testing import CliRunner
+
+import brigand
+from brigand.cli import app
+from brigand.experiments import file
+from brigand.experiments.papers import PAPERS
+from brigand.experiments.papers.claims import Check, logarithmic
+from brigand.experiments.papers.evidence import Evidence, exponents
+
+AIMLESS = """
+import brigand
+
+@brigand.compiled
+class Aimless(brigand.Uniform):
+    def __init__(self, arms, rng, epsilon=None, rho_min=None):
+        super().__init__(arms, rng=rng)
+"""
+
+
+def copy_out(folder, paper, edit):
+    for name in {name for claim in PAPERS[paper].claims for name in claim.experiments}:
+        keys = tomllib.loads(file.bundled()[name].read_text("utf-8"))
+        edit(name, keys)
+        (folder / f"{name}.toml").write_text(tomli_w.dumps(keys), "utf-8")
+
+
+@pytest.mark.parametrize("paper", PAPERS)
+def test_with_uniform_play_under_every_label_the_verdicts_fail(paper, tmp_path):
+    def swap(name, keys):
+        labels = [entrant.label for entrant in file.load(file.bundled()[name]).entrants]
+        keys["policies"] = [{"name": "aimless.py:Aimless", "label": label} for label in labels]
+        keys["runs"], sweep = 2, keys.get("sweep", {})
+        keys["horizon"] = (
+            30_000 if "arrivals" in keys["game"] else 1000 if name == "privacy-dimension" else 5000
+        )
+        if "horizon" in sweep:
+            sweep["horizon"] = [25_000, 100_000] if paper == "sic-mmab" else [1000, 5000]
+
+    (tmp_path / "aimless.py").write_text(AIMLESS)
+    copy_out(tmp_path, paper, swap)
+    rows = brigand.reproduce(paper, experiments=tmp_path).rows()
+    assert len(rows) == len(PAPERS[paper].claims)
+    assert [row["claim"] for row in rows if row["holds"]] == []
+
+
+def test_the_command_judges_edited_files_and_writes_one_report(tmp_path):
+    def shrink(name, keys):
+        keys |= {"runs": 4, "horizon": keys["horizon"] // 5, "title": "<b>=1+1"}
+
+    copy_out(tmp_path, "cooperative", shrink)
+    options = "--experiments", str(tmp_path), "--out", str(tmp_path / "out"), "--json"
+    rows = json.loads(CliRunner().invoke(app, ["reproduce", "cooperative", *options]).stdout)
+    assert {row["paper"] for row in rows} == {"cooperative"}
+    assert all(" ± " in row["measured"] for row in rows)
+    assert [row["holds"] for row in rows[:2]] == [True, True]
+    page = (tmp_path / "out/report.html").read_text("utf-8")
+    assert page.count("<img") == page.count("<section") == len(rows)
+    assert "&lt;b&gt;=1+1" in page
+    assert "an edited copy" in page
+    assert pl.read_csv(tmp_path / "out/claims.csv").to_dicts() == rows
+    assert file.load(tmp_path / "out/sites-slow.toml").runs == 4
+
+
+def test_an_edit_that_a_claim_cannot_use_is_named(tmp_path):
+    with pytest.raises(brigand.InputError, match="has none of these: sites-decoy"):
+        brigand.reproduce("cooperative", experiments=tmp_path)
+    copy_out(tmp_path, "cooperative", lambda _, keys: keys.update(policies=["lead"], horizon=9))
+    with pytest.raises(brigand.InputError, match="sites-decoy: its claim needs a policy 'aae-lcb'"):
+        brigand.reproduce("cooperative", experiments=tmp_path)
+
+
+def test_every_scaled_down_file_has_a_full_size_one_with_its_cost():
+    texts = {name: path.read_text("utf-8") for name, path in file.bundled().items()}
+    scaled = {f"{name}-paper" for name, text in texts.items() if text.startswith("# Scaled down")}
+    assert scaled == {name for name in texts if name.endswith("-paper")}
+    assert all(texts[name].startswith("# It takes about") for name in scaled)
+
+
+def test_resampled_errors_agree_with_the_standard_error_of_a_mean():
+    result = brigand.simulate(brigand.SoloGame([0.9, 0.5]), "ucb", 500, 4)
+    check, (row,) = Check("", Evidence("", result).regret("ucb")[:, 0]), result.rows()
+    assert check.value == pytest.approx(row["regret"])
+    assert check.stderr == pytest.approx(row["regret_stderr"], rel=0.1)
+
+
+def test_fits_and_rules_on_known_curves():
+    n, d = np.array([[1e3, 1e4, 1e6, 1e9], [2, 5, 3, 8]])
+    assert exponents(np.array([7 * n**0.5 * d**2]), n, d)[0] == pytest.approx([0.5, 2])
+    curves = 5 * np.log(n), n**0.25, np.log(n) ** 2, n * 0 + 9
+    assert [logarithmic(n, np.tile(c, (3, 1))).holds for c in curves] == [True, False, False, False]
+    assert not Check("too close to call", np.array([1.0, 0.9, 1.1]), below=1.1).holds
+    assert not Check("undefined", np.array([1.0, np.nan, 1.0]), below=2).holds
