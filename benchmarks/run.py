@@ -12,6 +12,7 @@ SECTIONS = [
     "simulated",
     "horizons",
     "sweeps",
+    "own",
     "live",
     "linear",
     "agents",

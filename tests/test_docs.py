@@ -1,15 +1,24 @@
 """Every example in the docs and the docstrings runs."""
 
 import doctest
+import gzip
 import inspect
 import re
+import shlex
 import shutil
+import tomllib
 
 import pytest
-from helpers import ROOT, python
+import tomli_w
+import typer
+from helpers import ROOT, SHOP, python
+from typer.testing import CliRunner
 
 import brigand
+from brigand.cli import app
 from brigand.experiments import file
+from brigand.experiments.runner import Runner
+from brigand.experiments.simulation import conduct
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 EXAMPLES = [name for name in brigand.__all__ if ">>>" in (getattr(brigand, name).__doc__ or "")]
@@ -36,6 +45,73 @@ def test_python_blocks(page, tmp_path):
     (tmp_path / "page.py").write_text("\n".join(blocks(page, "python")), "utf-8")
     done = python("page.py", cwd=tmp_path)
     assert done.returncode == 0, done.stderr
+
+
+FILES = {  # what the examples name
+    "mine.py": "class Stubborn:\n    def choose(self): return 0\n    def observe(self, *_): pass",
+    "slots.csv": "time,a,b,c\n1,1,0,1\n2,1,1,0",
+    "grenoble.k7.gz": "datetime,src,dst,channel,pdr\n"
+    + "".join(f"2018-01-11T16:32:22,46,30,{channel},0.5\n" for channel in (11, 12, 13)),
+    "customers.csv": "id,age,country,bought\n1,30,JP,hat\n2,50,FR,scarf",
+    "ist.csv.gz": "hospital,aspirin,heparin,outcome_6m\n"
+    + "".join(f"{n % 2},Y,{'HML'[n % 3]},{n}\n" for n in (0, 1, 2, 3, 4, 5, 9)),
+    "log.csv": "item,click,p,age,country\nhat,1,0.5,30,JP\nscarf,0,0.5,40,US",
+    "shop.toml": SHOP,
+}
+
+
+@pytest.fixture
+def folder(tmp_path, monkeypatch):
+    for name, text in FILES.items():
+        (tmp_path / name).write_bytes((gzip.compress if ".gz" in name else bytes)(text.encode()))
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("BRIGAND_TOKEN", "secret")
+    return tmp_path
+
+
+@pytest.mark.parametrize("text", [text for page in PAGES for text in blocks(page, "toml")])
+def test_toml_blocks(text, folder):
+    """A fragment gets the rest of a file around it."""
+    keys, path = tomllib.loads(text), folder / "example.toml"
+    if "store" in keys:
+        path.write_text(text)
+        with brigand.Learner.open(path) as learner:
+            assert learner.decide().action in keys["actions"]
+        return
+    if "game" not in keys:
+        means = {} if "trace" in keys else {"means": [0.9, 0.5, 0.1]}
+        keys = {"game": {"kind": "collision", "players": 3, **means, **keys}}
+    keys["game"].setdefault("kind", "contextual" if "label =" in text else "cooperative")
+    path.write_text(
+        tomli_w.dumps({"policies": ["uniform"]} | keys | {"horizon": 60_000, "runs": 1})
+    )
+    assert conduct(Runner(file.load(path))).rows()[0]["horizon"] == 60_000
+
+
+COMMANDS = [
+    shlex.split(line, comments=True)[1:]
+    for page in PAGES
+    for line in "".join(blocks(page, "sh")).splitlines()
+    if line.startswith("brigand ") and "--scheduler" not in line  # that has a cluster's own test
+]
+
+
+@pytest.mark.parametrize("arguments", COMMANDS, ids=" ".join)
+def test_commands(arguments, folder, monkeypatch):
+    """Experiments are cut short, and are otherwise as they ship."""
+    read = file.read_toml
+    monkeypatch.setattr(file, "read_toml", lambda path: read(path) | {"runs": 2, "horizon": 2000})
+    shutil.copytree(file.BUNDLED, folder / "edited")
+    done = CliRunner().invoke(app, arguments, catch_exceptions=False)
+    assert done.exit_code == 0, done.stderr
+
+
+def test_the_reference_has_every_name_command_and_option():
+    text = (ROOT / "docs/reference.md").read_text("utf-8")
+    commands = typer.main.get_command(app).commands
+    options = {o for c in commands.values() for p in c.params for o in p.opts if o[0] == "-"}
+    wanted = [*brigand.__all__, *options, *(f"brigand {name}" for name in commands)]
+    assert [word for word in wanted if f"`{word}" not in text] == []
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

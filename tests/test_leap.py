@@ -69,6 +69,18 @@ def test_also_with_late_arrivals_and_the_collisions_that_they_cause(policy, arri
     assert leapt.equals(stepped)
 
 
+def test_so_does_private_ucb_with_its_noise():
+    played = brigand.SoloGame(trace=trace([0.9, 0.65, 0.4]))
+    leapt, stepped = both(played, {"name": "private-ucb", "epsilon": 0.1}, 200_000, 3)
+    assert leapt.equals(stepped)
+
+
+def test_ties_between_dead_arms_are_never_missed():
+    played = game("centralized", 2, trace=pl.DataFrame({"a": [0], "b": [0], "c": [1]}))
+    leapt, stepped = both(played, "centralized", 100_003, 3, seeds=(105, 105))
+    assert leapt.equals(stepped)
+
+
 def test_sic_mmab2_leaps_once_fixed():
     played = game("sic-mmab2", 2, trace=trace([0.95, 0.9, 0.4]), sensing="none")
     leapt, stepped = both(played, {"name": "sic-mmab2", "mu_min": 0.3}, 5 * 10**6, 1)

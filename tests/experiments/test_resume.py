@@ -1,9 +1,11 @@
 """However the runs are shared out, paused or saved, the numbers are the same."""
 
+import contextlib
 import json
 import multiprocessing
 import pickle
 import signal
+import sqlite3
 import subprocess
 import sys
 import time
@@ -18,7 +20,7 @@ from typer.testing import CliRunner
 import brigand
 from brigand.cli import app
 from brigand.core.streams import NOISE, WORLD, seed_words, stream
-from brigand.experiments import crews, runner
+from brigand.experiments import archive, crews, runner
 from brigand.experiments.packing import pack
 from brigand.experiments.plan import Experiment
 from brigand.experiments.rewinding import fresh_runs
@@ -116,7 +118,7 @@ def test_an_interrupted_run_goes_on_from_where_it_was(tmp_path, monkeypatch):
         if share > 0.5:
             raise KeyboardInterrupt
 
-    keys = {"horizon": 3 * 10**6, "runs": 1, "seed": time.time_ns(), "resume": tmp_path / "runs.db"}
+    keys = {"horizon": 3 * 10**6, "runs": 1, "resume": tmp_path / "runs.db"}
     with pytest.raises(KeyboardInterrupt):
         brigand.simulate(game, "thompson", progress=interrupt, **keys)
     resumed = brigand.simulate(game, "thompson", progress=shares.append, **keys)
@@ -134,7 +136,7 @@ def test_a_file_of_something_else_is_refused_and_kept(tmp_path):
 
 
 STUDY = {
-    "helper.py": "SHARE = [0.1]\n",
+    "helper.py": "import functools\n@functools.cache\ndef share():\n    return 0.1\n",
     "mine.py": """
 import pathlib, brigand, numpy as np
 import helper
@@ -146,7 +148,7 @@ def best(means):
 class Greedy:
     def __init__(self, arms, rng):
         start = float(pathlib.Path(__file__).with_name("start.txt").read_text())
-        self.table, self.rng, self.share = np.full((2, arms), start), rng, helper.SHARE[0]
+        self.table, self.rng, self.share = np.full((2, arms), start), rng, helper.share()
 
     def choose(self):
         if self.rng.random() < self.share:
@@ -204,6 +206,54 @@ def test_saved_runs_are_never_stale(study):
         assert done.stdout.strip() == str(expected), (name, done.stderr)
 
 
+INDIRECT = {
+    "cached.py": "import functools\n@functools.cache\ndef arm():\n    return 1\n",
+    "loose/part.py": "def arm():\n    return 1\n",
+    "late.py": "def arm():\n    return 1\n",
+    "site/theirs/__init__.py": "def arm():\n    return 1\n",
+    "site/theirs-1.dist-info/METADATA": "",
+    "far.py": """
+import loose.part, theirs
+from cached import arm
+MODES = {"a", "b", "c", "d", "e"}
+class Far:
+    rounds = 0
+    def choose(self):
+        if self.rounds < len(MODES):
+            return 0
+        import late
+        return (arm() + loose.part.arm() + late.arm() + theirs.arm()) % 3
+    def observe(self, arm, reward):
+        self.rounds += 1
+""",
+}
+
+
+def test_nor_through_code_that_is_cached_imported_late_or_installed(study):
+    for name, text in INDIRECT.items():
+        (study / name).parent.mkdir(exist_ok=True, parents=True)
+        (study / name).write_text(text)
+    script = (
+        "import brigand; game = brigand.SoloGame([0.9, 0.5, 0.1])\n"
+        "print(brigand.simulate(game, 'far.py:Far', 9, 1, resume='a.db').outcomes[0].reused)"
+    )
+    for name, expected in [("far.py", 0), ("far.py", 1), *((n, 0) for n in list(INDIRECT)[:4])]:
+        (study / name).write_text(INDIRECT[name].replace("return 1", "return 11"))
+        done = python("-c", script, PYTHONPATH=study / "site")
+        assert done.stdout.strip() == str(expected), (name, done.stderr)
+
+
+def test_damaged_saves_are_played_again(tmp_path, monkeypatch):
+    game, saved = brigand.SoloGame(MEANS), tmp_path / "runs.db"
+    expected = numbers(brigand.simulate(game, "ucb", 900, 4, resume=saved))
+    with contextlib.closing(sqlite3.connect(saved)) as db, db:
+        db.execute("UPDATE batches SET columns = substr(columns, 1, 500) WHERE first = 0")
+    monkeypatch.setattr(archive.Paused, "load", lambda self: {0: (5, b"not a pickle")})
+    again = brigand.simulate(game, "ucb", 900, 4, resume=saved)
+    assert reused(again)[0] < 4
+    assert numbers(again).equals(expected)
+
+
 def test_a_folder_grows_but_never_loses_a_result(study):
     def run(*options):
         return CliRunner().invoke(app, ["run", "trial.toml", "--json", *options])
@@ -218,6 +268,10 @@ def test_a_folder_grows_but_never_loses_a_result(study):
     )
     assert "Using saved runs: 4 finished" in run("--out", "out").stderr
     assert pl.read_csv(study / "out/summary.csv")["runs"].to_list() == [6, 6]
+    (study / "out/sweep-horizon.png").write_text("mine")
+    edit(study / "trial.toml", "horizon = 6000", "sweep = { horizon = [6000, 50] }")
+    assert all("in the way" in run("--out", "out").stderr for _ in range(2))
+    assert (study / "out/sweep-horizon.png").read_text() == "mine"
     edit(study / "trial.toml", '"ucb", ', "")
     assert "does not contain" in run("--out", "out").stderr
     assert len(pl.read_csv(study / "out/summary.csv")) == 2

@@ -1,10 +1,12 @@
 import numpy as np
 import pandas as pd
+import polars as pl
 import pytest
 from helpers import row
 
 import brigand
 from brigand.tables.labelled import read_labelled
+from brigand.tables.table import read_table
 
 CLEAN = "size,colour,label\n1.5,red,yes\n,blue,no\n3.5,,no\n2.5,red,yes\n"
 
@@ -71,7 +73,7 @@ def test_a_data_frame_reads_like_its_file(read, tmp_path):
         (CLEAN.replace(",no", ",", 1), {}, "line 3, column 'label': the cell is empty"),
         (CLEAN.replace(",no", ",NA", 1), {}, "looks like a missing value"),
         (CLEAN + CLEAN, {}, "line 6 repeats the header"),
-        ("a;label\n1 200,5;p\n44,0;q\n", {}, "'1 200,5' is not a number"),
+        ("a;label\n1 200;p\n44,0;q\n", {}, "'1 200' is not a number"),
         ("a,label\n10%,p\n$5,q\n", {}, "'10%' is not a number"),
         ("a;label\n1.200;p\n900;q\n", {}, "may be thousands or decimals"),
         (CLEAN, {"ranges": {"label": [0, 1]}}, "categories, not a range"),
@@ -101,3 +103,19 @@ def test_one_pass_shows_each_row_once():
     frame = pd.DataFrame({"x": range(10), "y": ["yes"] * 7 + ["no"] * 3})
     result = row(brigand.ContextualGame(table={"file": frame, "label": "y"}), Yes, runs=5)
     assert (result["horizon"], result["regret"], result["regret_stderr"]) == (10, 3, 0)
+
+
+@pytest.mark.parametrize(
+    "cells",
+    [("1,095.5", "2,000", "7.25"), ("1.095,5", "2.000", "7,25"), ("1 095,5", "2 000", "7,25")],
+)
+def test_thousands_marks_are_read_where_a_cell_shows_which_they_are(tmp_path, cells):
+    (tmp_path / "a.csv").write_text("x;y\n" + "".join(f"{cell};a\n" for cell in cells))
+    assert read_table(tmp_path / "a.csv").numbers("x").tolist() == [1095.5, 2000, 7.25]
+
+
+def test_labels_that_differ_only_in_how_they_are_written():
+    table = read_table(pl.DataFrame({"n": ["1", "1.000e+00", "2.5E-01"], "y": ["a", "b", "a."]}))
+    assert table.distinct("n") == ["2.5E-01", "1"]
+    with pytest.raises(brigand.InputError, match=r"row 3.*'a\.' also occurs without its full stop"):
+        table.distinct("y", allow_empty=False)

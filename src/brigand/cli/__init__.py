@@ -2,6 +2,8 @@
 
 import atexit
 import gc
+import io
+import sys
 from typing import Annotated
 
 import typer
@@ -41,5 +43,7 @@ def main(
     ] = False,
 ) -> None:
     """Bandit learners that cannot see or share everything. Try: brigand run radios"""
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="replace")  # not every terminal has ± and Θ
     gc.set_threshold(200_000)  # imports and plots make many objects and little garbage
     atexit.register(gc.freeze)  # nor is there any point in collecting it on the way out

@@ -70,6 +70,9 @@ def control(channel: Channel, controller: Any, rounds: int) -> None:
 @jit
 def leap_control(channel: Channel, controller: Any, outlook: Outlook, room: int) -> bool:
     """A controller's cycle is one round: it lists an arm for each player."""
+    if not channel.players:
+        channel.ledger.skip_to(channel.ledger.now + room)
+        return True
     arms = np.zeros(channel.means.size, np.int64)
     length, times = controller.foresee(arms)
     times = min(room, whole(times))

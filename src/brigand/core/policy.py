@@ -1,7 +1,10 @@
-"""What all built-in policies share: a name, a paper, and a place in their game's catalogue."""
+"""What policies share: parameters and, if built in, a name, a paper and a catalogue."""
 
-from collections.abc import Callable, Mapping
+import inspect
+from collections.abc import Callable, Iterable, Mapping
 from typing import Any, ClassVar
+
+from brigand.core.errors import InputError, unknown
 
 
 class Policy:
@@ -20,3 +23,19 @@ class Policy:
     def __init_subclass__(cls, name: str | None = None, paper: str = "") -> None:
         if name:
             cls.name, cls.paper, cls.catalogue[name] = name, paper, cls
+
+
+def constructor(policy: type) -> dict[str, inspect.Parameter]:
+    named = inspect.Parameter.POSITIONAL_OR_KEYWORD, inspect.Parameter.KEYWORD_ONLY
+    return {k: p for k, p in inspect.signature(policy).parameters.items() if p.kind in named}
+
+
+def parameters(policy: type, supplied: Iterable[str], given: Mapping[str, Any]) -> dict[str, Any]:
+    """Those that are the user's to set: as `given`, or the default, or `Parameter.empty`."""
+    takes, theirs = constructor(policy), {*supplied, "rng"}
+    own = {key: parameter.default for key, parameter in takes.items() if key not in theirs}
+    for key in given.keys() - own.keys():
+        if key in takes:
+            raise InputError(f"{key!r} is supplied by the game, and cannot be set here")
+        raise unknown("parameter", key, own)
+    return own | dict(given)

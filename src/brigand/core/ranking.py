@@ -66,7 +66,7 @@ class Ranking:
         wins, pulls = self.wins[arm], self.pulls[arm]
         if self.solved_at[arm] != level and pulls > 0:
             self.floor[arm] = self.formula(wins, pulls, level)
-            self.slope[arm] = self.growth(wins, pulls, self.floor[arm])
+            self.slope[arm] = self.growth(wins, pulls, self.floor[arm]) * (1 + 1e-6)
             self.solved_at[arm] = level
         return float(self.floor[arm])
 
@@ -76,8 +76,10 @@ class Ranking:
         return self.floor
 
     def ceiling(self, arm: int, level: float) -> float:
+        """It errs upwards, as the slope does, or rounding could hide a tie."""
         since = self.solved_at[arm]
-        return np.inf if since < 0 else float(self.floor[arm] + self.slope[arm] * (level - since))
+        rise = self.slope[arm] * (level - since) + 1e-15 * (level != since)
+        return np.inf if since < 0 else float(self.floor[arm] + rise)
 
     def leaders(self, level: float) -> Ints:
         """The `places` arms of largest index, in no order. Ties are broken uniformly."""

@@ -13,7 +13,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.axis import Axis
 from matplotlib.figure import Figure
-from matplotlib.ticker import EngFormatter, NullLocator
+from matplotlib.ticker import EngFormatter, LogLocator, NullLocator
 
 WIDTH = 7.0  # inches: the text width of a two-column page
 COLOURS = ["#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000"]  # Okabe-Ito
@@ -76,6 +76,10 @@ def log_axis(panel: Axes, *names: str) -> None:
         axis = getattr(panel, f"{name}axis")
         axis.set_major_formatter(lambda x, _: "10" + str(round(math.log10(x))).translate(raised))
         axis.set_minor_locator(NullLocator())
+        low, high = axis.get_view_interval()
+        if high < 100 * low:  # too few powers of ten to read by
+            axis.set_major_locator(LogLocator(subs=(1, 2, 5)))
+            short_numbers(axis)
 
 
 def look(number: int) -> dict[str, Any]:

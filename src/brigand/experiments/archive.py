@@ -10,6 +10,8 @@ import json
 import pickle
 import sqlite3
 import time
+import uuid
+import zlib
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -44,25 +46,34 @@ class Archive:
                 if tables and application != APPLICATION:
                     raise sqlite3.DatabaseError("it is not a file of saved runs")
                 self.db.executescript(SCHEMA)
+                self.db.execute("INSERT OR IGNORE INTO notes VALUES ('token', ?)", [_token()])
+                self.db.commit()
             except sqlite3.Error:
                 self.db.close()
                 raise
+        self.token = self.note("token")  # so that a new archive takes up no other's paused runs
 
     def close(self) -> None:
         with self._explained(), contextlib.closing(self.db):
             self.db.commit()
 
     def is_empty(self) -> bool:
-        return not self.db.execute("SELECT 1 FROM batches").fetchone()
+        with self._explained():
+            return not self.db.execute("SELECT 1 FROM batches").fetchone()
 
     def batches(self, key: str) -> Iterator[Batch]:
         with self._explained():
             query = "SELECT first, stop, columns, snapshots FROM batches WHERE key = ?"
             if self.earlier and not self.db.execute(query, [key]).fetchone():
-                for batch in self.earlier.batches(key):
-                    self.add(key, batch)
+                with contextlib.suppress(InputError):
+                    for batch in self.earlier.batches(key):
+                        self.add(key, batch)
             for first, stop, *blobs in self.db.execute(query, [key]):
-                yield Batch(range(first, stop), *(dict(np.load(io.BytesIO(b))) for b in blobs))
+                if sound := _unless_damaged(range(first, stop), blobs):
+                    yield sound
+
+    def paused(self, name: str) -> "Paused":
+        return Paused(f"{self.token}-{name}")
 
     def add(self, key: str, batch: Batch) -> None:
         row = key, batch.runs.start, batch.runs.stop, _blob(batch.columns), _blob(batch.snapshots)
@@ -95,6 +106,19 @@ class Archive:
             raise InputError(f"{self.path}: {cause}") from None
 
 
+def _token() -> str:
+    return json.dumps(uuid.uuid4().hex)
+
+
+def _unless_damaged(runs: range, blobs: list[bytes]) -> Batch | None:
+    """Each blob has checksums. The runs of a bad one are played again."""
+    with contextlib.suppress(Exception):
+        columns, snapshots = (dict(np.load(io.BytesIO(blob))) for blob in blobs)
+        if len(columns["curve"]) == len(runs):
+            return Batch(runs, columns, snapshots)
+    return None
+
+
 def _blob(columns: Columns) -> memoryview:
     buffer = io.BytesIO()
     np.savez(buffer, allow_pickle=False, **columns)
@@ -115,12 +139,14 @@ class Paused:
         """By run: the rounds played, and the state."""
         found = {}
         for path in self.folder.glob(self._path("*").name):
-            with contextlib.suppress(OSError, EOFError, pickle.UnpicklingError):
-                found[int(path.stem.rpartition("-")[2])] = pickle.loads(path.read_bytes())
+            with contextlib.suppress(OSError, zlib.error):
+                run = int(path.stem.rpartition("-")[2])
+                found[run] = pickle.loads(zlib.decompress(path.read_bytes()))
         return found
 
     def save(self, run: int, played: int, state: bytes) -> None:
-        write_cached(self._path(run), pickle.dumps((played, state)))
+        checked = zlib.compress(pickle.dumps((played, state)), level=0)  # for its checksum
+        write_cached(self._path(run), checked)
 
     def forget(self, run: int) -> None:
         with contextlib.suppress(OSError):

@@ -8,7 +8,8 @@ from pydantic import Field
 from brigand.core.checks import Count, Natural, validated
 from brigand.core.errors import InputError, at, unknown
 from brigand.core.game import Game
-from brigand.experiments.entrants import constructor, imported, users_code
+from brigand.core.policy import constructor
+from brigand.experiments.entrants import imported, users_code
 from brigand.privacy.audit import measure
 from brigand.privacy.calibration import Delta, Epsilon, largest_mu
 from brigand.privacy.policy import Private, SimulatedOnly

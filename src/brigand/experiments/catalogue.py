@@ -4,7 +4,7 @@ import inspect
 from typing import Any, Literal, get_args, get_origin
 
 from brigand.core.game import Game
-from brigand.experiments.entrants import constructor, own_parameters
+from brigand.core.policy import constructor, parameters
 from brigand.experiments.file import BUNDLED, bundled
 from brigand.tables.toml import read_toml
 
@@ -20,7 +20,8 @@ def policies() -> list[dict[str, Any]]:
             "knows": [key for key in constructor(policy) if key in game.supplies],
             "needs": game.needs(policy),
             "parameters": {
-                key: _choices(constructor(policy)[key]) for key in own_parameters(policy, game)
+                key: _choices(constructor(policy)[key])
+                for key in parameters(policy, game.supplies, {})
             },
         }
         for game in Game.kinds.values()

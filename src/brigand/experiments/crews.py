@@ -35,9 +35,7 @@ class Threads:
         self.window = 2 * workers  # tasks handed out, so that no worker waits for its next
 
     def submit(self, cell: Cell, task: Task, compiled: bool) -> Future[tuple[Batch, Task]]:
-        if isinstance(task.underway, bytes):
-            task.underway = pickle.loads(task.underway)
-        return self.executor.submit(play, cell, task, self.seconds, compiled)
+        return self.executor.submit(play, cell, _thawed(task), self.seconds, compiled)
 
 
 class Processes(Threads):
@@ -68,7 +66,7 @@ def _unpacked(parcel: bytes) -> tuple[Cell, bool]:
     try:
         cell = pickle.loads(parcel)
     except ImportError as error:
-        raise BrigandError(f"a worker lacks a package that the experiment uses: {error}") from None
+        raise BrigandError(f"a worker cannot import what the experiment uses: {error}") from None
     return cell, rehearse(cell).compiled
 
 
@@ -77,16 +75,23 @@ def _play_packed(version: str, parcel: bytes, task: Task, seconds: float) -> tup
         raise BrigandError("a worker has another version of brigand, Python, NumPy or Numba")
     cell, compiled = _unpacked(parcel)
     with threadpool_limits(1):
-        if isinstance(task.underway, bytes):
-            task = replace(task, underway=pickle.loads(task.underway))
-        batch, rest = play(cell, task, seconds, compiled)
+        batch, rest = play(cell, _thawed(task), seconds, compiled)
         while isinstance(rest.underway, Underway):
-            if state := frozen(rest.underway):
+            if (state := frozen(rest.underway)) and _thawed(Task(rest.runs, state)).underway:
                 return batch, replace(rest, underway=state)
             if batch.runs:  # it cannot leave this worker, so it starts again as a task's first
                 return batch, Task(rest.runs)
             batch, rest = play(cell, rest, seconds, compiled)
     return batch, rest
+
+
+def _thawed(task: Task) -> Task:
+    """A run that will not load here, as when it names a file that is elsewhere, starts again."""
+    if not isinstance(task.underway, bytes):
+        return task
+    with contextlib.suppress(Exception):
+        return replace(task, underway=pickle.loads(task.underway))
+    return Task(task.runs)
 
 
 def frozen(underway: Underway | bytes) -> bytes | None:

@@ -15,6 +15,7 @@ from typing import Any
 from brigand.core.engine import is_compiled
 from brigand.core.errors import BrigandError, InputError, PolicyError, at, unknown
 from brigand.core.game import Game
+from brigand.core.policy import constructor, parameters
 
 
 @dataclass(frozen=True)
@@ -25,17 +26,6 @@ class Entrant:
     parameters: dict[str, Any]  # as given, and the defaults of the rest
     knows: list[str]  # what it asks the game for
     takes: frozenset[str]  # every name in its constructor
-
-
-def constructor(policy: type) -> dict[str, inspect.Parameter]:
-    named = inspect.Parameter.POSITIONAL_OR_KEYWORD, inspect.Parameter.KEYWORD_ONLY
-    return {k: p for k, p in inspect.signature(policy).parameters.items() if p.kind in named}
-
-
-def own_parameters(policy: type, game: type[Game]) -> dict[str, Any]:
-    """The parameters that are the user's to set, each with its default or `Parameter.empty`."""
-    supplied = {*game.supplies, "rng"}
-    return {k: p.default for k, p in constructor(policy).items() if k not in supplied}
 
 
 def enter(entry: Any, game: Game) -> Entrant:
@@ -50,14 +40,10 @@ def enter(entry: Any, game: Game) -> Entrant:
     label = str(given.pop("label", f"{short} ({settings})" if settings else short))
     with at(f"policy {label!r}"):
         game.admit(policy)
-        own, takes = own_parameters(policy, type(game)), constructor(policy)
-        for key in given.keys() - own.keys():
-            if key in takes:
-                raise InputError(f"{key!r} is supplied by the game, and cannot be set here")
-            raise unknown("parameter", key, own)
+        own, takes = parameters(policy, game.supplies, given), constructor(policy)
     source = name if isinstance(name, str) else _source(policy, game)
     knows = [key for key in takes if key in game.supplies]
-    return Entrant(label, source, policy, own | given, knows, frozenset(takes))
+    return Entrant(label, source, policy, own, knows, frozenset(takes))
 
 
 def _find(name: Any, game: Game) -> type:

@@ -11,7 +11,8 @@ import tomli_w
 
 from brigand.core.errors import InputError, at, unknown
 from brigand.core.game import Game
-from brigand.experiments.entrants import Entrant, constructor
+from brigand.core.policy import constructor
+from brigand.experiments.entrants import Entrant
 from brigand.experiments.plan import Experiment, game_keys, plain
 from brigand.tables.toml import read_toml
 

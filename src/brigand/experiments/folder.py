@@ -29,9 +29,10 @@ def reserved(chosen: Path | None, default: Path) -> Iterator[Archive]:
     try:
         yield archive
     finally:
-        unused = archive.is_empty() and not archive.note("files")
-        for opened in {archive, earlier or archive}:
-            opened.close()
+        if earlier and earlier is not archive:
+            earlier.close()
+        with contextlib.closing(archive):
+            unused = archive.is_empty() and not archive.note("files")
         if unused:
             archive.path.unlink()
             if not existed and not any(archive.path.parent.iterdir()):
@@ -62,7 +63,7 @@ def check_contained(archive: Archive, runners: Iterable[Runner]) -> None:
     if any(not key or now.get(key, 0) < runs for key, runs in before.items()):
         raise InputError(
             f"{archive.path.parent} is not empty: it has a result that this experiment does not "
-            "contain; choose a new folder, or remove that one"
+            "contain, or from other code or data; choose a new folder, or remove that one"
         )
 
 
@@ -70,6 +71,9 @@ def publish(files: dict[str, bytes], archive: Archive, runners: Iterable[Runner]
     """Write a result beside its archive, in place of the files that the last one wrote."""
     folder = archive.path.parent
     stale = set(archive.note("files") or ())
+    for name in sorted(files.keys() - stale):
+        if os.path.lexists(folder / name):
+            raise InputError(f"{folder / name} is in the way; move it, and run this again")
     archive.set_note("files", sorted(stale | files.keys()))
     for path in folder.iterdir():
         if path.name in stale:

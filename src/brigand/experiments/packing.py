@@ -3,8 +3,6 @@
 import contextlib
 import functools
 import io
-import os
-import site
 import sys
 import sysconfig
 import threading
@@ -17,22 +15,33 @@ import numpy as np
 
 from brigand.core.engine import reduced
 
-PACKAGE = Path(__file__).parents[1]
-
+_CACHED = type(functools.cache(id))
 _LOCK = type(threading.RLock())
 _registering = threading.Lock()
 
 
-def is_users(module: ModuleType | None) -> bool:
+def is_users(module: object) -> bool:
     """Whether `module` is the user's own code, which a worker may not have."""
-    file = vars(module).get("__file__") if isinstance(module, ModuleType) else None
-    return isinstance(file, str) and file.endswith(".py") and not file.startswith(_installed())
+    if not isinstance(module, ModuleType):
+        return False
+    known = vars(module)
+    places = known.get("__path__") or [known.get("__file__")]
+    place, name = next(iter(places), None), str(known.get("__name__"))
+    return isinstance(place, str) and name.partition(".")[0] != "brigand" and _is_loose(place, name)
 
 
 @functools.cache
-def _installed() -> tuple[str, ...]:
-    folders = sysconfig.get_path("stdlib"), *site.getsitepackages(), site.getusersitepackages()
-    return tuple(f"{folder}{os.sep}" for folder in (*folders, PACKAGE))
+def _is_loose(place: str, name: str) -> bool:
+    """Installed code lies in the standard library, or beside the records of its installation."""
+    path = Path(place)
+    if path.is_relative_to(sysconfig.get_path("stdlib")) or path.suffix not in ("", ".py"):
+        return False
+    root = path.parents[min(name.count("."), len(path.parents) - 1)] if path.parents else path
+    return path.exists() and not any(root.glob("*.dist-info"))
+
+
+def contents(module: ModuleType) -> dict[str, Any]:
+    return {name: value for name, value in vars(module).items() if not name.startswith("__")}
 
 
 class _Packer(cloudpickle.Pickler):  # type: ignore[misc]
@@ -41,6 +50,10 @@ class _Packer(cloudpickle.Pickler):  # type: ignore[misc]
     def reducer_override(self, value: Any) -> Any:
         if isinstance(value, _LOCK):
             return threading.RLock, ()
+        if isinstance(value, _CACHED) and _travels(value.__module__):
+            return _cached, (value.__wrapped__, value.cache_parameters())
+        if isinstance(value, ModuleType) and _travels(value.__name__):
+            return ModuleType, (value.__name__,), contents(value)
         if type(value) is np.ndarray and not value.dtype.hasobject:
             root = value
             while isinstance(root.base, np.ndarray):
@@ -50,6 +63,15 @@ class _Packer(cloudpickle.Pickler):  # type: ignore[misc]
                 form = value.shape, value.dtype, offset, value.strides
                 return _view, (root, *form, value.flags.writeable)
         return reduced(value) or super().reducer_override(value)
+
+
+def _travels(name: str) -> bool:
+    by_value = name == "__main__" or name in cloudpickle.list_registry_pickle_by_value()
+    return by_value or name not in sys.modules
+
+
+def _cached(function: Any, options: dict[str, Any]) -> Any:
+    return functools.lru_cache(**options)(function)
 
 
 def _view(

@@ -31,7 +31,7 @@ def _image(run: Run, setup: Setup) -> Image | None:
     streams = list(setup.streams.values())
     expected = [stream.bit_generator.state for stream in streams]
     for stream, state in zip(streams, expected, strict=True):  # drop any unused half of a draw
-        stream.bit_generator.state = state | {"has_uint32": 0, "uinteger": 0}
+        stream.bit_generator.state = {**state, "has_uint32": 0, "uinteger": 0}
     image = Image([run.world, run.learners, run.outlook], streams)
     if not image.whole:
         return None

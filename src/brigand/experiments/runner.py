@@ -31,10 +31,7 @@ class Job:
     watched: bool
     key: str | None  # under which it is saved
     due: dict[int, float] = field(default_factory=dict)  # when to save each run under way
-
-    @property
-    def paused(self) -> Paused:
-        return Paused(f"{self.key}{'w' * self.watched}")
+    paused: Paused | None = None  # None if it is not saved
 
 
 def _finished(busy: Any) -> set[Future[Any]]:
@@ -73,6 +70,7 @@ class Runner:
             for batch in self.archive.batches(job.key):
                 outcome.take(batch)
             outcome.done[0] &= bool(outcome.snapshots) or not job.watched
+            job.paused = self.archive.paused(job.key + "w" * job.watched)
             outcome.reused, begun = int(outcome.done.sum()), job.paused.load()
             job.due = dict.fromkeys(begun, 0.0)
         edges = {0, *(np.flatnonzero(np.diff(outcome.done)) + 1).tolist(), *begun}
@@ -116,7 +114,7 @@ class Runner:
         self.played += len(batch.runs) * job.outcome.cell.scene.horizon + rest.played - task.played
         if batch.runs:
             job.outcome.take(batch)
-        if self.archive and job.key:
+        if self.archive and job.key and job.paused:
             if batch.runs:
                 self.archive.add(job.key, batch)
                 if job.due.pop(batch.runs[0], None) is not None:
@@ -127,7 +125,7 @@ class Runner:
             self.waiting.appendleft((job, rest))
 
     def _save_if_due(self, job: Job, task: Task) -> None:
-        if task.underway is None:
+        if task.underway is None or job.paused is None:
             return
         now, packed = time.monotonic(), isinstance(task.underway, bytes)
         if job.due.setdefault(task.runs[0], now + PAUSE_SECONDS) <= now or packed:

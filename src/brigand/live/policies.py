@@ -11,10 +11,11 @@ from brigand.contextual import ContextualGame
 from brigand.cooperative import CooperativeGame
 from brigand.core.engine import assign
 from brigand.core.errors import InputError, at, unknown
+from brigand.core.policy import constructor, parameters
 from brigand.privacy.policy import SimulatedOnly
 from brigand.solo import SoloGame
 
-SUPPLIED = {"arms", "blocks", "dimension", "events", "local", "reward_range", "rng"}
+SUPPLIED = {"arms", "blocks", "dimension", "events", "local", "reward_range"}
 
 
 @dataclass(frozen=True)
@@ -24,7 +25,7 @@ class Recipe:
     parameters: dict[str, Any]  # as given, and the defaults of the rest
 
     def build(self, **supplied: Any) -> Any:
-        wanted = inspect.signature(self.cls).parameters
+        wanted = constructor(self.cls)
         with at(f"policy {self.name!r}"):
             return self.cls(**self.parameters, **{k: v for k, v in supplied.items() if k in wanted})
 
@@ -37,15 +38,10 @@ def recipe(entry: str | dict[str, Any]) -> Recipe:
         raise InputError(f"{name} is for simulation only; use private-linear-thompson")
     if name not in known:
         raise unknown("policy", name, known)
-    own = {
-        k: p.default
-        for k, p in inspect.signature(known[name]).parameters.items()
-        if k not in SUPPLIED
-    }
-    for key in given.keys() - own.keys():
-        raise unknown(f"parameter of {name}", key, own)
-    defaults = {k: v for k, v in own.items() if v is not None and v is not inspect.Parameter.empty}
-    return Recipe(name, known[name], defaults | given)
+    with at(f"policy {name!r}"):
+        own = parameters(known[name], SUPPLIED, given)
+    chosen = {k: v for k, v in own.items() if v is not None and v is not inspect.Parameter.empty}
+    return Recipe(name, known[name], chosen | given)
 
 
 def export(policy: Any) -> dict[str, Any]:

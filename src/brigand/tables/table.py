@@ -38,6 +38,8 @@ def category_key(cells: pl.Series) -> pl.Series:
     """What makes two cells one category: `Yes` is `YES`, and `3` is `3.0`."""
     spellings = cells.unique().drop_nulls()  # a long column has few
     keys = spellings.str.normalize("NFKC").str.to_lowercase()
+    scientific = keys.str.extract(r"^-?\d(\.\d+)?e[+-]\d\d$", 0)  # as NumPy and Excel write
+    keys = scientific.cast(pl.Float64).cast(pl.String).fill_null(keys)
     for pattern, plain in (
         (r"^(-?\d*),(\d+)$", "$1.$2"),
         (r"^(-?)\.(\d+)$", "${1}0.$2"),
@@ -137,6 +139,16 @@ def _tidy(
     return Table(name, columns, places, unit, separator, preamble or [])
 
 
+def _ungrouped(column: pl.Series) -> pl.Series:
+    """Without its thousands marks, if a cell such as 1,234.5 or 1.234,5 shows which they are."""
+    for mark, point in (",", r"\."), (r"\.", ","), (r"[\s']", "[.,]"):
+        grouped = rf"^[+-]?[1-9]\d{{0,2}}({mark}\d{{3}})+"
+        if column.str.contains(rf"{grouped}{point}\d+$").any():
+            marked = column.str.contains(rf"{grouped}({point}\d+)?$").fill_null(False)
+            return column.str.replace_all(mark, "").zip_with(marked, column)
+    return column
+
+
 def _is_index(column: pl.Series) -> bool:
     fractions = column.cast(pl.String).str.contains(r"^-?\d*[.,]\d+$")
     return bool(column.is_unique().all() and not fractions.any())
@@ -219,6 +231,11 @@ class Table:
             )
         found = pl.DataFrame({"cell": cells, "key": category_key(cells)})
         found = found.unique("key", keep="first", maintain_order=True)
+        dotted = found["key"].str.strip_suffix(".")
+        doubles = found["cell"].filter((dotted != found["key"]) & dotted.is_duplicated())
+        if not allow_empty and len(doubles):
+            cause = "also occurs without its full stop; write both alike"
+            self.refuse(name, self.cells(name).is_in(doubles.to_list()), cause)
         order = pl.col("key").cast(pl.Float64, strict=False), "key"
         return found.sort(*order, nulls_last=True)["cell"].to_list()
 
@@ -258,6 +275,9 @@ class Table:
             return column.cast(pl.Float64)
         column = self.cells(name)
         numbers = column.cast(pl.Float64, strict=False)
+        if numbers.null_count() > column.null_count():
+            column = _ungrouped(column)
+            numbers = column.cast(pl.Float64, strict=False)
         if self.separator == ";" and (points := column.str.contains(".", literal=True)).any():
             doubtful = column.str.contains(_THOUSANDS.replace(",\\d{3}", "\\.\\d{3}"))
             if doubtful.sum() == points.sum() < column.count():

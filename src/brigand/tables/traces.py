@@ -8,7 +8,7 @@ import polars as pl
 
 from brigand.core.checks import Floats, validated
 from brigand.core.errors import InputError
-from brigand.tables.table import Name, Table, keys_of, listed, read_table
+from brigand.tables.table import Name, Table, category_key, keys_of, listed, read_table
 
 BURST_SECONDS = 60  # a burst's rows lie within seconds of each other; bursts are minutes apart
 
@@ -33,7 +33,7 @@ def _read(
 ) -> Trace:
     table = read_table(file)
     if link is not None:
-        return _link(table, *link)
+        return _link(table, *category_key(pl.Series(link)))
     if all(map(table.has, ("src", "dst", "pdr"))):
         raise table.error("this is a k7 trace: choose a link with link = [sender, receiver]")
     names = table.other_columns(listed(ignore))
@@ -53,8 +53,8 @@ def _link(table: Table, sender: str, receiver: str) -> Trace:
         pl.DataFrame(
             {
                 "time": table.times("datetime"),
-                "src": table.text("src"),
-                "dst": table.text("dst"),
+                "src": category_key(table.text("src")),
+                "dst": category_key(table.text("dst")),
                 "channel": table.numbers("channel"),
                 "pdr": table.numbers("pdr", (0, 1)),
             }

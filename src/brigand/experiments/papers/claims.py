@@ -117,4 +117,4 @@ def halved(runs: Evidence, theirs: str, ours: str, **where: Any) -> Found:
     """One rule for every policy that we recommend."""
     gain = (runs.regret(theirs, **where) / runs.regret(ours, **where)).min(axis=1)
     yield Check(f"Regret of {theirs} over that of {ours}", gain, above=2)
-    yield Chart("Regret so far.", "Round", *runs.curves(**where))
+    yield Chart("Regret so far.", "Time", *runs.curves(**where))

@@ -105,11 +105,12 @@ def second_figure(runs: Evidence) -> Found:
     yield Check(
         "Regret of mctopm-ucb over sic-mmab at the largest gap", ratios[:, np.argmin(sharpness)]
     )
-    yield Chart("Final regret.", "1 / D", sharpness, regrets, log="")
+    yield Chart("Final regret.", "1 / D", sharpness, regrets)
 
 
 @PAPER.claim("SIC-MMAB collapses when players start at different times.", "radios-staggered")
 def collapses(runs: Evidence) -> Found:
+    """Not every run fails. Those that do lose the same in each round, for ever."""
     horizons, arrivals = runs.swept("horizon"), runs.swept("arrivals")
     together, apart = (runs.regret("sic-mmab", arrivals=arrivals[end]) for end in (0, -1))
     yield Check("Exponent of T in regret, with late starts", exponent(apart, horizons), above=0.9)
