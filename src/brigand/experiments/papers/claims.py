@@ -34,7 +34,7 @@ class Check:
             return "undefined"
         scale = max(self.stderr, abs(self.value) / 1000) or 1e-2
         digits = 1 - math.floor(math.log10(scale))
-        return "{0:,.{2}f} ± {1:,.{2}f}".format(self.value, self.stderr, max(digits, 0))
+        return "{0:,.{2}f} ± {1:,.{2}f}".format(self.value, self.stderr, min(max(digits, 0), 5))
 
     @property
     def rule(self) -> str:
