@@ -11,7 +11,7 @@ import tomllib
 import pytest
 import tomli_w
 import typer
-from helpers import ROOT, SHOP, python
+from helpers import ROOT, SHOP, VISITOR, python
 from typer.testing import CliRunner
 
 import brigand
@@ -65,7 +65,6 @@ def folder(tmp_path, monkeypatch):
     for name, text in FILES.items():
         (tmp_path / name).write_bytes((gzip.compress if ".gz" in name else bytes)(text.encode()))
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setenv("BRIGAND_TOKEN", "secret")
     return tmp_path
 
 
@@ -76,12 +75,11 @@ def test_toml_blocks(text, folder):
     if "store" in keys:
         path.write_text(text)
         with brigand.Learner.open(path) as learner:
-            assert learner.decide().action in keys["actions"]
+            assert learner.decide(VISITOR if "context" in keys else None).action in keys["actions"]
         return
     if "game" not in keys:
         means = {} if "trace" in keys else {"means": [0.9, 0.5, 0.1]}
         keys = {"game": {"kind": "collision", "players": 3, **means, **keys}}
-    keys["game"].setdefault("kind", "contextual" if "label =" in text else "cooperative")
     path.write_text(
         tomli_w.dumps({"policies": ["uniform"]} | keys | {"horizon": 60_000, "runs": 1})
     )

@@ -10,7 +10,7 @@ from typer.testing import CliRunner
 import brigand
 from brigand.cli import app
 from brigand.experiments import file
-from brigand.experiments.papers import PAPERS
+from brigand.experiments.papers import PAPERS, editions
 from brigand.experiments.papers.claims import Check, logarithmic
 from brigand.experiments.papers.evidence import Evidence, exponents
 
@@ -41,7 +41,9 @@ def test_with_uniform_play_under_every_label_the_verdicts_fail(paper, tmp_path):
             30_000 if "arrivals" in keys["game"] else 1000 if name == "privacy-dimension" else 5000
         )
         if "horizon" in sweep:
-            sweep["horizon"] = [25_000, 100_000] if paper == "sic-mmab" else [1000, 5000]
+            sweep["horizon"] = (
+                [25_000, 50_000, 100_000] if paper == "sic-mmab" else [999, 2000, 5000]
+            )
 
     (tmp_path / "aimless.py").write_text(AIMLESS)
     copy_out(tmp_path, paper, swap)
@@ -64,16 +66,28 @@ def test_the_command_judges_edited_files_and_writes_one_report(tmp_path):
     assert page.count("<img") == page.count("<section") == len(rows)
     assert "&lt;b&gt;=1+1" in page
     assert "an edited copy" in page
+    assert all("edited files" in row["claim"] for row in rows)
     assert pl.read_csv(tmp_path / "out/claims.csv").to_dicts() == rows
     assert file.load(tmp_path / "out/sites-slow.toml").runs == 4
 
 
-def test_an_edit_that_a_claim_cannot_use_is_named(tmp_path):
-    with pytest.raises(brigand.InputError, match="has none of these: sites-decoy"):
-        brigand.reproduce("cooperative", experiments=tmp_path)
-    copy_out(tmp_path, "cooperative", lambda _, keys: keys.update(policies=["lead"], horizon=9))
-    with pytest.raises(brigand.InputError, match="sites-decoy: its claim needs a policy 'aae-lcb'"):
-        brigand.reproduce("cooperative", experiments=tmp_path)
+@pytest.mark.parametrize(
+    ("name", "old", "new", "cause"),
+    [
+        ("solo", "", "", "has none of these: sites-decoy"),
+        ("site-delay", "", "", "did you mean 'sites-delay'"),
+        ("sites-delay", '"aae-lcb", ', "", "a policy labelled 'aae-lcb'"),
+        ("sites-delay", "runs = 12", "runs = 1", "2 runs or more"),
+        ("sites-delay", "[sweep]", "[sweep]\nalpha = [2, 3]", "a sweep of delay"),
+        ("sites-delay", "[1, 10, 100, 1000, ", "[", "at least 3 values of delay"),
+        ("sites-delay", "[1, 10, ", "[10, 1, ", "ascending order"),
+    ],
+)
+def test_an_edit_that_a_claim_cannot_use_is_refused_at_once(tmp_path, name, old, new, cause):
+    text = file.bundled()["sites-delay"].read_text("utf-8")
+    (tmp_path / f"{name}.toml").write_text(text.replace(old, new), "utf-8")
+    with pytest.raises(brigand.InputError, match=cause):
+        brigand.reproduce("cooperative", experiments=tmp_path, progress=pytest.fail)
 
 
 def test_every_scaled_down_file_has_a_full_size_one_with_its_cost():
@@ -81,6 +95,8 @@ def test_every_scaled_down_file_has_a_full_size_one_with_its_cost():
     scaled = {f"{name}-paper" for name, text in texts.items() if text.startswith("# Scaled down")}
     assert scaled == {name for name in texts if name.endswith("-paper")}
     assert all(texts[name].startswith("# It takes about") for name in scaled)
+    for name in scaled:
+        assert editions.loaded(name.removesuffix("-paper"), file.bundled()[name]).cells
 
 
 def test_resampled_errors_agree_with_the_standard_error_of_a_mean():
@@ -93,6 +109,7 @@ def test_resampled_errors_agree_with_the_standard_error_of_a_mean():
 def test_fits_and_rules_on_known_curves():
     n, d = np.array([[1e3, 1e4, 1e6, 1e9], [2, 5, 3, 8]])
     assert exponents(np.array([7 * n**0.5 * d**2]), n, d)[0] == pytest.approx([0.5, 2])
+    assert np.isnan(exponents(np.array([n]), n * 0 + 2)).all()
     curves = 5 * np.log(n), n**0.25, np.log(n) ** 2, n * 0 + 9
     assert [logarithmic(n, np.tile(c, (3, 1))).holds for c in curves] == [True, False, False, False]
     assert not Check("too close to call", np.array([1.0, 0.9, 1.1]), below=1.1).holds

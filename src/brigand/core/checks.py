@@ -36,7 +36,6 @@ def _ordered(pair: tuple[float, float]) -> tuple[float, float]:
 
 Floats = NDArray[np.float64]
 Ints = NDArray[np.int64]
-Flags = NDArray[np.bool_]
 Whole = Annotated[int, BeforeValidator(_not_a_flag)]
 Number = Annotated[float, Field(allow_inf_nan=False), BeforeValidator(_not_a_flag)]
 Positive = Annotated[Number, Field(gt=0)]

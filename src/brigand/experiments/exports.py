@@ -29,11 +29,13 @@ class Illustration(NamedTuple):
             figure.set_layout_engine("none")  # laid out once is enough
             return cls(str(figure.get_label()), png, saved(figure.savefig, format="pdf"))
 
-    def files(self, name: str) -> dict[str, bytes]:
-        return {f"{name}.png": self.png, f"{name}.pdf": self.pdf}
-
     def source(self) -> str:
         return "data:image/png;base64," + base64.b64encode(self.png).decode()
+
+
+def files_of(pictures: dict[str, Illustration]) -> dict[str, bytes]:
+    kinds = "png", "pdf"
+    return {f"{name}.{k}": getattr(image, k) for name, image in pictures.items() for k in kinds}
 
 
 def saved(save: Callable[..., object], **options: str) -> bytes:

@@ -3,7 +3,7 @@
 from typing import TYPE_CHECKING, Any
 
 from brigand.experiments import file
-from brigand.experiments.exports import Illustration, page, saved, spreadsheet
+from brigand.experiments.exports import Illustration, files_of, page, saved, spreadsheet
 from brigand.experiments.plan import labelled
 
 if TYPE_CHECKING:
@@ -51,7 +51,7 @@ def files(result: "Result") -> dict[str, bytes]:
         "runs.parquet": saved(result.runs().write_parquet),
         "curves.parquet": saved(result.curves().write_parquet),
         "experiment.toml": file.dumps(result.experiment).encode(),
-        **{path: data for name in pictures for path, data in pictures[name].files(name).items()},
+        **files_of(pictures),
         "report.html": _render(result, list(pictures.values())).encode(),
     }
 

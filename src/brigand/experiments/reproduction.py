@@ -5,21 +5,24 @@ import os
 from collections.abc import Iterator
 from concurrent.futures import Executor
 from pathlib import Path
-from typing import Any, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
 import polars as pl
 
 from brigand.core.checks import validated
-from brigand.core.errors import InputError, at
+from brigand.core.errors import at
 from brigand.experiments import exports, file, report
 from brigand.experiments.archive import Archive
 from brigand.experiments.folder import claim, write
-from brigand.experiments.papers import PAPERS
+from brigand.experiments.papers import PAPERS, editions
 from brigand.experiments.papers.claims import Verdict
 from brigand.experiments.papers.evidence import Evidence
 from brigand.experiments.result import Result
 from brigand.experiments.runner import Runner
 from brigand.experiments.simulation import Progress, conduct
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 PaperName = Literal["sic-mmab", "private", "cooperative"]
 
@@ -47,16 +50,12 @@ class Trial:
         self, paper: str | None, folder: Path | str | None, archive: Archive | None = None
     ) -> None:
         self.claims = [c for name in ([paper] if paper else PAPERS) for c in PAPERS[name].claims]
-        self.paths = {name: file.bundled()[name] for c in self.claims for name in c.experiments}
-        if folder:
-            edited = {p.stem: p for p in Path(folder).glob("*.toml") if p.stem in self.paths}
-            if not edited:
-                raise InputError(f"{folder} has none of these: {'.toml, '.join(self.paths)}.toml")
-            self.paths |= edited
+        names = dict.fromkeys(name for c in self.claims for name in c.experiments)
+        self.paths = editions.chosen(list(names), Path(folder) if folder else None)
         self.runners = {}
         for name, path in self.paths.items():
             with at(path):
-                self.runners[name] = Runner(file.load(path), archive)
+                self.runners[name] = Runner(editions.loaded(name, path), archive)
 
     def hold(
         self, jobs: int | None, progress: Progress | None, executor: Executor | None
@@ -70,7 +69,8 @@ class Trial:
             with at(self.paths[name]):
                 results[name] = conduct(runner, jobs, overall, executor)
         evidence = {name: Evidence(name, result) for name, result in results.items()}
-        return Reproduction([c.verdict(evidence) for c in self.claims], results, self.paths)
+        edited = {name for name, path in self.paths.items() if _edition(name, path) is None}
+        return Reproduction([c.verdict(evidence, edited) for c in self.claims], results, self.paths)
 
 
 class Reproduction:
@@ -86,7 +86,7 @@ class Reproduction:
         return [
             {
                 "paper": verdict.claim.paper,
-                "claim": verdict.claim.statement,
+                "claim": verdict.statement,
                 "measured": "; ".join(f"{c.name}: {c.measured}" for c in verdict.checks),
                 "rule": "; ".join(f"{c.name}: {c.rule}" for c in verdict.checks if c.rule),
                 "holds": verdict.holds,
@@ -111,61 +111,81 @@ class Reproduction:
         return [
             {
                 "paper": row["paper"],
-                "claim": row["claim"],
-                "measured": "\n".join(c.measured for c in verdict.checks if c.rule),
-                "rule": "\n".join(c.rule for c in verdict.checks if c.rule),
-                "holds": "yes" if verdict.holds else "NO",
+                "holds": "yes" if row["holds"] else "NO",
+                "claim": row["claim"]
+                + "".join(f"\n  {c.name}: {c.measured} ({c.judged})" for c in v.checks if c.rule),
             }
-            for row, verdict in zip(self.rows(), self.verdicts, strict=True)
+            for row, v in zip(self.rows(), self.verdicts, strict=True)
         ]
 
     def __repr__(self) -> str:
         return f"<Reproduction: {self.headline()}>"
 
     def _repr_html_(self) -> str:
-        shown = ("paper", "claim", "measured", "holds")
-        rows = [{key: row[key] for key in shown} for row in self.rows()]
+        rows = self.table()
         return exports.page("notebook.html", headline=self.headline(), rows=rows, cautions=[])
 
-    def files(self) -> dict[str, bytes]:
+    def figures(self) -> dict[str, "Figure"]:
+        """Every chart, named by its paper and its claim's number there, as in `private-2-1`."""
         from brigand.experiments.papers.charts import draw
 
-        files, papers = {"claims.csv": exports.spreadsheet(self.summary())}, []
+        labels: dict[str, list[str]] = {paper: [] for paper in PAPERS}
+        figures = {}
+        for name, verdict in self._numbered():
+            seen = labels[verdict.claim.paper]
+            for number, chart in enumerate(verdict.charts, 1):
+                seen += [label for label in chart.lines if label not in seen]
+                figures[f"{name}-{number}"] = draw(chart, seen)
+        return figures
+
+    def _numbered(self) -> Iterator[tuple[str, Verdict]]:
         for paper, verdicts in itertools.groupby(self.verdicts, lambda v: v.claim.paper):
-            found = []
-            for number, verdict in enumerate(verdicts, 1):
-                pictures = [exports.Illustration.of(draw(chart)) for chart in verdict.charts]
-                found.append((f"{paper}-{number}", verdict, pictures))
-                for letter, picture in zip("abcdefgh", pictures, strict=False):
-                    files |= picture.files(f"{paper}-{number}{letter}")
-            papers.append((PAPERS[paper], found))
-        files |= {path.name: path.read_bytes() for path in self._experiment_files()}
+            yield from ((f"{paper}-{n}", verdict) for n, verdict in enumerate(verdicts, 1))
+
+    def files(self) -> dict[str, bytes]:
+        pictures = {name: exports.Illustration.of(f) for name, f in self.figures().items()}
+        papers: dict[str, list[Any]] = {}
+        for name, verdict in self._numbered():
+            own = [pictures[key] for key in pictures if key.startswith(f"{name}-")]
+            papers.setdefault(verdict.claim.paper, []).append((name, verdict, own))
         page = exports.page(
             "claims.html",
             title="The papers' claims, measured",
             headline=self.headline(),
-            papers=papers,
+            papers=[(PAPERS[paper], found) for paper, found in papers.items()],
             studies={name: self._study(name) for name in self.results},
         )
-        return files | {"report.html": page.encode()}
+        return {
+            "claims.csv": exports.spreadsheet(self.summary()),
+            **exports.files_of(pictures),
+            **{name: path.read_bytes() for name, path in self._experiment_files()},
+            "report.html": page.encode(),
+        }
 
-    def _experiment_files(self) -> Iterator[Path]:
+    def _experiment_files(self) -> Iterator[tuple[str, Path]]:
         for name, path in self.paths.items():
-            yield from filter(None, [path, file.bundled().get(f"{name}-paper")])
+            yield f"{name}.toml", path
+            if full := file.bundled().get(f"{name}-paper"):
+                yield full.name, full
 
     def _study(self, name: str) -> dict[str, str]:
-        result, path = self.results[name], self.paths[name]
-        original, full = file.bundled()[name], file.bundled().get(f"{name}-paper")
-        edited = path.read_bytes() != original.read_bytes()
+        result, edition = self.results[name], _edition(name, self.paths[name])
+        note = _note(name) if edition == name else "" if edition else "This is an edited copy."
+        scaled = edition == name and f"{name}-paper" in file.bundled()
         return {
             "title": result.experiment.title,
             "headline": report.headline(result),
-            "note": "This is an edited copy of the bundled file." if edited else _note(path),
-            "full": _note(full) if full else "",
+            "note": note,
+            "full": _note(f"{name}-paper") if scaled else "",
         }
 
 
-def _note(path: Path) -> str:
+def _edition(name: str, path: Path) -> str | None:
+    """The bundled file that `path` is a copy of: the usual one, or the full-size one."""
+    return next((n for n in (name, f"{name}-paper") if editions.is_bundled(path, n)), None)
+
+
+def _note(name: str) -> str:
     """The comment at the top of a bundled file."""
-    lines = path.read_text("utf-8").splitlines()
+    lines = file.bundled()[name].read_text("utf-8").splitlines()
     return " ".join(line[2:] for line in itertools.takewhile(lambda line: line[:1] == "#", lines))

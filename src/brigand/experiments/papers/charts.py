@@ -3,20 +3,24 @@
 import numpy as np
 from matplotlib.figure import Figure
 
-from brigand.core.style import figure, legend, log_axis, look, short_numbers, styled
+from brigand.core.style import COLOURS, figure, legend, log_axis, look, short_numbers, styled
 from brigand.experiments.papers.claims import Chart
 
 FEW = 12  # points: with more, errors are a band and not bars
 
 
 @styled()
-def draw(chart: Chart) -> Figure:
+def draw(chart: Chart, labels: list[str]) -> Figure:
+    """A label keeps the look of its place in `labels`, unless two here would share a colour."""
+    places = list(map(labels.index, chart.lines))
+    if len({place % len(COLOURS) for place in places}) < len(places):
+        places = list(range(len(places)))
     x = np.asarray(chart.x, float)
     errors = "Bands" if x.size > FEW else "Bars"
     picture = figure(f"{chart.caption} {errors} are two standard errors.", height=2.7, width=4.2)
     panel = picture.subplots()
     keys: dict[str, object] = {}
-    for number, (label, samples) in enumerate(chart.lines.items()):
+    for number, (label, samples) in zip(places, chart.lines.items(), strict=True):
         y, error, style = samples[0], 2 * samples[1:].std(axis=0), look(number)
         if x.size > FEW:
             marks = 0.03 * number % 0.18, 0.18

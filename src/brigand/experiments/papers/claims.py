@@ -46,6 +46,14 @@ class Check:
         margin = 2 * self.stderr
         return not self.rule or self.above + margin < self.value < self.below - margin
 
+    @property
+    def judged(self) -> str:
+        """The rule and, if it is not met, how."""
+        if self.holds:
+            return self.rule
+        close = self.above < self.value < self.below
+        return f"{self.rule}: {'too close to call' if close else 'not met'}"
+
 
 @dataclass(frozen=True)
 class Chart:
@@ -73,11 +81,12 @@ class Claim:
     def remark(self) -> str:
         return " ".join((inspect.getdoc(self.judge) or "").split())
 
-    def verdict(self, evidence: dict[str, Evidence]) -> "Verdict":
+    def verdict(self, evidence: dict[str, Evidence], edited: set[str]) -> "Verdict":
         with np.errstate(all="ignore"):  # a figure that is undefined meets no rule
             found = list(self.judge(*(evidence[name] for name in self.experiments)))
         checks = [item for item in found if isinstance(item, Check)]
-        return Verdict(self, checks, [item for item in found if isinstance(item, Chart)])
+        charts = [item for item in found if isinstance(item, Chart)]
+        return Verdict(self, checks, charts, bool(edited & set(self.experiments)))
 
 
 @dataclass(frozen=True)
@@ -85,6 +94,11 @@ class Verdict:
     claim: Claim
     checks: list[Check]
     charts: list[Chart]
+    edited: bool
+
+    @property
+    def statement(self) -> str:
+        return self.claim.statement + " (Judged on edited files.)" * self.edited
 
     @property
     def holds(self) -> bool:
@@ -108,9 +122,10 @@ class Paper:
         return enter
 
 
-def logarithmic(rounds: Any, regret: Samples) -> Check:
-    """One rule for every claim of log T. Any power of T, or a square of ln T, fails it."""
-    return Check("Exponent of ln T in regret", exponent(regret, np.log(rounds)), 0.5, 1.5)
+def logarithmic(rounds: Any, regret: Samples, name: str = "T") -> Check:
+    """One rule for every claim of log T. It refuses a constant, T^¼ and (ln T)², but over a finite
+    range nothing can tell log T from a very small power."""
+    return Check(f"Exponent of ln {name} in regret", exponent(regret, np.log(rounds)), 0.5, 1.5)
 
 
 def halved(runs: Evidence, theirs: str, ours: str, **where: Any) -> Found:

@@ -47,9 +47,9 @@ def slow_best(runs: Evidence) -> Found:
 
 @PAPER.claim("AAE-LCB's regret grows no faster than log T, as its theorem says.", "sites-alone")
 def at_most_log(runs: Evidence) -> Found:
-    rounds, curves = runs.curves()
-    yield replace(logarithmic(*late(rounds, curves["aae-lcb"], 0.01)), above=-math.inf)
-    yield Chart("Regret so far.", "Tick", rounds, curves)
+    ticks, regret = runs.curve("aae-lcb")
+    yield replace(logarithmic(*late(ticks, regret, 0.01)), above=-math.inf)
+    yield Chart("Regret so far.", "Tick", ticks, {"aae-lcb": regret}, log="x")
 
 
 @PAPER.claim("AAE-LCB's regret visibly grows with log T, from 10^4 to 10^6 ticks.", "sites-alone")
@@ -63,7 +63,9 @@ def grows_as_log(runs: Evidence) -> Found:
     )
 
 
-@PAPER.claim("On decoy10, cooperation beats learning alone.", "sites-alone")
+@PAPER.claim(
+    "Cooperation beats learning alone, on five sites and four arms (decoy10).", "sites-alone"
+)
 def together(runs: Evidence) -> Found:
     """Alone, a site that does not hold the best arm never finds it."""
     yield from halved(runs, "ind-ucb", "aae-lcb")
@@ -71,12 +73,12 @@ def together(runs: Evidence) -> Found:
 
 @PAPER.claim("AAE-LCB's regret rises with delay.", "sites-delay")
 def delay(runs: Evidence) -> Found:
-    delays, regret = runs.swept("delay"), runs.regret("aae-lcb")
+    delays, regret = [1 + delay for delay in runs.swept("delay")], runs.regret("aae-lcb")
     yield Check(
         "Regret at the longest delay over the shortest", regret[:, -1] / regret[:, 0], above=1.5
     )
-    yield Check("Exponent of delay", exponent(regret, delays), above=0)
-    yield _chart(runs, "Delay, in ticks", delays)
+    yield Check("Exponent of 1 + delay", exponent(regret, delays), above=0)
+    yield _chart(runs, "Ticks until a message counts", delays)
 
 
 @PAPER.claim("Ours: lead has under half of AAE-LCB's regret at the paper's sizes.", "sites-ring")

@@ -24,16 +24,12 @@ class Evidence:
 
     def __init__(self, name: str, result: Result) -> None:
         self.name, self.result, runs = name, result, result.experiment.runs
-        if runs < 2:
-            raise InputError(f"{name}: a verdict needs at least 2 runs")
         # Runs of one number share their streams, so all cells are resampled alike. Drawing one run
         # fewer keeps the errors from running small when there are few.
         draws = np.random.default_rng(0).multinomial(runs - 1, np.full(runs, 1 / runs), RESAMPLES)
         self.weights = np.vstack([np.full(runs, 1 / runs), draws / (runs - 1)])
 
     def swept(self, key: str) -> list[Any]:
-        if key not in self.result.experiment.sweep:
-            raise InputError(f"{self.name}: its claim needs a sweep of {key}")
         return self.result.experiment.sweep[key]
 
     def labels(self) -> list[str]:
@@ -75,6 +71,8 @@ class Evidence:
 def exponents(figures: Samples, *factors: Any) -> Samples:
     """The powers in the least-squares fit of figure = c · factor^power · ..., a column a factor."""
     design = np.log(np.column_stack([*factors, np.full(figures.shape[1], np.e)]))
+    if not np.isfinite(design).all() or np.linalg.matrix_rank(design) <= len(factors):
+        return np.full((len(figures), len(factors)), np.nan)  # no such fit
     return np.asarray(np.log(figures) @ np.linalg.pinv(design).T)[:, :-1]
 
 

@@ -25,7 +25,10 @@ def plain_privacy(runs: Evidence) -> Found:
     """The first policy knows the weights, and errs only as often as plain privacy demands. So no
     plainly private policy does better. The theorem promises n/4."""
     rounds, curves = runs.curves()
-    plain, joint = (runs.curve(label)[1] for label in runs.labels()[:2])
+    plain, joint = (
+        curves["plain privacy, knowing the weights"],
+        curves["joint privacy, the paper's"],
+    )
     yield Check("Regret a round under plain privacy", plain[:, -1] / rounds[-1], above=0.25)
     times, regret = late(rounds, joint, 0.1)
     yield Check(
@@ -52,7 +55,7 @@ def price(runs: Evidence) -> Found:
     curves = [runs.curve("private-ucb", **cell.swept) for cell in cells]
     scaled = [curve / (k * s) for (_, curve), k, s in zip(curves, worse, strictness, strict=True)]
     rounds, pooled = late(curves[0][0], np.mean(scaled, axis=0), 1e-5)
-    yield logarithmic(rounds, pooled)
+    yield logarithmic(rounds, pooled, "n")
     least = (regret / np.array(list(map(_bound, cells)))).min(axis=1)
     yield Check("Least regret over the lower bound", least, above=1)
     lines = {f"k = {len(m)}": runs.regret("private-ucb", means=m) for m in runs.swept("means")}
@@ -104,7 +107,7 @@ def dimension(runs: Evidence) -> Found:
     lines = {kind: runs.regret("linucb", rewards=kind) for kind in runs.swept("rewards")}
     for kind, regret in lines.items():
         yield Check(f"Exponent of d, {kind} rewards", exponent(regret, sizes), 1.5, 2.5)
-    fit = {"the authors' fit, binary": 2.437 * np.array(sizes) ** 1.988}
+    fit = {"the authors' fit, at 100,000 rounds": 2.437 * np.array(sizes) ** 1.988}
     yield Chart("Final regret.", "Dimension d", sizes, lines, log="", guides=fit)
 
 
@@ -134,9 +137,10 @@ def noises(runs: Evidence) -> Found:
     "privacy-shift",
 )
 def shift(runs: Evidence) -> Found:
+    """The rule is applied at the smallest gap, where large shifts hurt most."""
     shifts = runs.swept("rho_min")
-    lines = {label: runs.regret(label)[:, : len(shifts)] for label in ("Gaussian", "Wishart")}
-    gaussian, wishart = lines.values()
+    gaps, labels = sorted(runs.swept("gap")), ("Gaussian", "Wishart")
+    gaussian, wishart = (runs.regret(label, gap=gaps[0]) for label in labels)
     best = wishart[:, 1:-1].min(axis=1)
     yield Check("Wishart: smallest shift over the best", wishart[:, 0] / best, above=1)
     yield Check("Wishart: largest shift over the best", wishart[:, -1] / best, above=1)
@@ -148,7 +152,9 @@ def shift(runs: Evidence) -> Found:
     yield Check(
         "Gaussian: largest shift over the smallest", gaussian[:, -1] / gaussian[:, 0], above=1
     )
-    yield Chart("Final regret.", "Shift ρ_min", shifts, lines)
+    for gap in gaps:
+        lines = {label: runs.regret(label, gap=gap) for label in labels}
+        yield Chart(f"Final regret, with a gap of {gap:g}.", "Shift ρ_min", shifts, lines)
 
 
 @PAPER.claim(

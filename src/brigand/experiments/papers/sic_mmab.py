@@ -28,6 +28,7 @@ def _over_horizons(runs: Evidence, label: str) -> Found:
 
 @PAPER.claim("SIC-MMAB's regret grows as log T.", "radios-horizon")
 def grows_as_log(runs: Evidence) -> Found:
+    """Regret is a fixed cost of talking plus a multiple of ln T, so the exponent is under 1."""
     yield from _over_horizons(runs, "sic-mmab")
 
 
@@ -47,11 +48,13 @@ def _by_players(caption: str, name: str, runs: Evidence, lines: dict[str, Sample
 
 
 @PAPER.claim(
-    "On hard at 10^12 rounds, regret is of the centralised order for 1 to 8 players.", *PLAYERS
+    "On close channels at 10^12 rounds, regret is of the centralised order for 1 to 8 players.",
+    *PLAYERS,
 )
 def centralised_order(hard: Evidence, easy: Evidence) -> Found:
-    """Hard has nine means from 0.9 to 0.89, and easy from 0.9 to 0.1. The proof preset has the
-    theorem's constants, and the authors preset, which is the default, those of their code."""
+    """Our close channels, called hard, have nine means from 0.9 to 0.89; easy has 0.9 to 0.1. The
+    proof preset has the theorem's constants as we recall them, and the authors preset, which is the
+    default, those of their code."""
     unit = "Regret / (ln T · Σ 1/gap)"
     for name, runs, limit in ("hard", hard, 1.5), ("easy", easy, np.inf):
         lines = {preset: _per_unit(runs, preset) for preset in PRESETS}
@@ -61,11 +64,13 @@ def centralised_order(hard: Evidence, easy: Evidence) -> Found:
 
 
 @PAPER.claim(
-    "On hard at 10^12 rounds, talking is under 15% of regret for 1 to 8 players.", *PLAYERS
+    "On close channels at 10^12 rounds, talking is under 15% of regret for 1 to 8 players.",
+    *PLAYERS,
 )
 def talk_is_cheap(hard: Evidence, easy: Evidence) -> Found:
-    """The cost of talking grows as the cube of the number of players, so the last number is the
-    hardest. On easy, exploring is so cheap that talking stays a large part."""
+    """The 15% is our own mark, so missing it refutes nothing in the paper, whose cost of talking
+    grows as the cube of the number of players. On easy, exploring is so cheap that talking stays a
+    large part."""
     for name, runs, limits in ("hard", hard, (0, 0.15)), ("easy", easy, ()):
         lines = {p: runs.measure("talk_regret", p) / runs.regret(p) for p in PRESETS}
         for preset, line in lines.items():
@@ -93,25 +98,40 @@ def first_figure(runs: Evidence) -> Found:
     "Second figure: as gaps shrink, MCTopM's regret rises faster than SIC-MMAB's.", "radios-gaps"
 )
 def second_figure(runs: Evidence) -> Found:
-    """The means run from 0.9 to 0.9 − 9D. The paper also has MCTopM ahead at large gaps, which
-    would be a last figure below 1."""
-    sharpness = [9 / np.ptp(means) for means in runs.swept("means")]
-    regrets = {label: runs.regret(label) for label in ("sic-mmab", "mctopm-ucb")}
+    """The means run from 0.9 to 0.9 − 9D."""
+    sharpness, regrets = _by_gap(runs)
     sic, rival = (exponent(regret, sharpness) for regret in regrets.values())
     yield Check("Exponent of 1/D: that of mctopm-ucb less that of sic-mmab", rival - sic, above=0)
     yield Check("Exponent of 1/D for mctopm-ucb", rival)
     yield Check("Exponent of 1/D for sic-mmab", sic)
-    ratios = regrets["mctopm-ucb"] / regrets["sic-mmab"]
-    yield Check(
-        "Regret of mctopm-ucb over sic-mmab at the largest gap", ratios[:, np.argmin(sharpness)]
-    )
     yield Chart("Final regret.", "1 / D", sharpness, regrets)
+
+
+@PAPER.claim("Second figure: at the largest gap, MCTopM is ahead.", "radios-gaps")
+def ahead_at_large_gaps(runs: Evidence) -> Found:
+    """We recall this reading of the figure, and could not check it against the paper."""
+    sharpness, regrets = _by_gap(runs)
+    ratios = regrets["mctopm-ucb"] / regrets["sic-mmab"]
+    yield Check("Regret of mctopm-ucb over sic-mmab", ratios[:, np.argmin(sharpness)], below=1)
+    yield Chart(
+        "Below 1, MCTopM is ahead.",
+        "1 / D",
+        sharpness,
+        {"mctopm-ucb": ratios},
+        "Regret over SIC-MMAB's",
+        "x",
+    )
+
+
+def _by_gap(runs: Evidence) -> tuple[list[float], dict[str, Samples]]:
+    sharpness = [9 / np.ptp(means) for means in runs.swept("means")]
+    return sharpness, {label: runs.regret(label) for label in ("sic-mmab", "mctopm-ucb")}
 
 
 @PAPER.claim("SIC-MMAB collapses when players start at different times.", "radios-staggered")
 def collapses(runs: Evidence) -> Found:
     """Not every run fails. Those that do lose the same in each round, for ever."""
-    horizons, arrivals = runs.swept("horizon"), runs.swept("arrivals")
+    horizons, arrivals = runs.swept("horizon"), sorted(runs.swept("arrivals"), key=np.ptp)
     together, apart = (runs.regret("sic-mmab", arrivals=arrivals[end]) for end in (0, -1))
     yield Check("Exponent of T in regret, with late starts", exponent(apart, horizons), above=0.9)
     yield Check(
