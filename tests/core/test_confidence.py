@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from scipy.optimize import brentq
 from scipy.special import rel_entr
 
-from brigand.core.choice import argmax
+from brigand.core.choice import argmax, lift_best
 from brigand.core.confidence import kl_upper
 from brigand.core.ranking import HoeffdingRanking, KlRanking
 
@@ -70,3 +70,26 @@ def test_no_tie_spends_no_randomness():
     rng = np.random.default_rng(0)
     assert argmax(np.array([1.0, 1.0, 3.0]), rng) == 2
     assert rng.random() == np.random.default_rng(0).random()
+
+
+@pytest.mark.parametrize("places", [1, 7])
+def test_among_hundreds_of_level_arms_the_leaders_have_the_largest_indices(places):
+    rng = np.random.default_rng(0)
+    ranking = KlRanking(300, places, rng)
+    for now in range(1, 1500 // places):
+        leaders, level = ranking.leaders(np.log(now)), np.log(now)
+        exact = np.array(
+            [ranking.index_of(*arm, level) for arm in zip(ranking.wins, ranking.pulls, strict=True)]
+        )
+        assert exact[leaders].min() >= np.delete(exact, leaders).max()
+        for arm in leaders:
+            ranking.add(arm, float(rng.random() < 0.1))
+
+
+@pytest.mark.parametrize("count", [1, 3, 20])
+def test_the_best_are_lifted_in_order(count):
+    order = np.arange(20)
+    for scores in np.random.default_rng(0).random((20, 20)):
+        lift_best(scores, order, count)
+        assert order[:count].tolist() == np.argsort(-scores)[:count].tolist()
+        assert sorted(order) == list(range(20))

@@ -36,6 +36,7 @@ CASES = {
         brigand.ContextualGame(instance="coin"),
         {"name": "private-linear-thompson", "epsilon": 1},
     ),
+    "weights": (brigand.ContextualGame(instance="blocks"), "linear-thompson"),
     "tree": (brigand.ContextualGame(instance="coin"), {"name": "private-linucb", "epsilon": 1}),
 }
 cases = pytest.mark.parametrize(("game", "policy"), CASES.values(), ids=CASES)

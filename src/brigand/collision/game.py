@@ -137,7 +137,7 @@ class CollisionGame(Game, kind="collision"):
             learners,
             ledger,
             interlude=admit,
-            shuffle=shuffle if self.arms.shuffle else None,
+            redraw=shuffle if self.arms.shuffle else None,
             leap=loops.leap_control if controlled else loops.leap,
             outlook=Outlook(self.players, self.means.size) if setup.leaps(rewards) else None,
             measures=lambda: {

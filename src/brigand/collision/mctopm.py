@@ -6,7 +6,7 @@ import numpy as np
 
 from brigand.collision.policy import Channels, CollisionPolicy, check_room, value_seen
 from brigand.core.checks import Count, Horizon, Ints, Seed, validated
-from brigand.core.choice import below, sort_by
+from brigand.core.choice import below, lift_best
 from brigand.core.engine import compiled
 from brigand.core.ranking import HoeffdingRanking, KlRanking, Ranking
 
@@ -80,7 +80,7 @@ class McTopM(CollisionPolicy, name="mctopm", paper="Besson and Kaufmann (2018)")
         for arm in range(self.arms):
             self.ceilings[arm] = ranking.ceiling(arm, self.level)
         self.ceilings[self.arm] = np.inf
-        sort_by(self.ceilings, self.queue)
+        lift_best(self.ceilings, self.queue, ranking.places)
         cycle[0] = self.arm
         return 1, ranking.stay_ahead(cycle[:1], self.queue[ranking.places :], self.level, rise)
 

@@ -17,6 +17,8 @@ Channels = Annotated[Count, Field(le=MAX_CHANNELS)]
 Share = Annotated[Number, Field(ge=1e-6, le=1)]
 Sensing = Literal["none", "collision", "full"]  # from least to most
 
+_FLAGS, _FLOATS = (int, np.bool_, np.integer), (float, np.floating)
+
 
 def check_room(players: int, arms: int) -> None:
     if players > arms:
@@ -52,13 +54,9 @@ class CollisionPolicy(Policy):
         self, arm: int, reward: float, collided: bool = False, draw: float = math.nan
     ) -> None:
         """End the round. `draw` is the arm's value even in a collision, or NaN if not sensed."""
-        if not isinstance(collided, int | np.bool_ | np.integer) or collided not in (0, 1):
+        if collided is not False and not (isinstance(collided, _FLAGS) and collided in (0, 1)):
             raise InputError(f"collided = {collided!r}: should be True or False")
-        sensed = (
-            math.nan
-            if isinstance(draw, float | np.floating) and draw != draw
-            else valid_reward(draw)
-        )
+        sensed = math.nan if isinstance(draw, _FLOATS) and draw != draw else valid_reward(draw)
         self.native["observe(int64, float64, boolean, float64)"](
             self, valid_arm(arm, self.arms), valid_reward(reward), bool(collided), sensed
         )

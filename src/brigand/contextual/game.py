@@ -9,7 +9,7 @@ from brigand.contextual import attack, bounds, instances
 from brigand.contextual.policy import ContextualPolicy
 from brigand.contextual.private_linucb import PrivateLinUcb
 from brigand.contextual.private_oracle import PrivateOracle
-from brigand.contextual.sources import Source
+from brigand.contextual.sources import Source, redraw_weights
 from brigand.core.checks import Floats, Ints, validated
 from brigand.core.engine import compiled, jit, whole
 from brigand.core.errors import InputError, NoSuchArmError
@@ -151,6 +151,7 @@ class ContextualGame(Game, kind="contextual"):
             market,
             policy,
             ledger,
+            redraw=lambda: redraw_weights(source, rng),
             interlude=(lambda: policy.release_with(add_noise)) if batched else None,
         )
 

@@ -25,6 +25,11 @@ def random_weights(size: int, rng: np.random.Generator) -> Floats:
     return np.asarray(theta / np.linalg.norm(theta))
 
 
+def redraw_weights(source: Source, rng: np.random.Generator) -> None:
+    if isinstance(source, (Paper, Wide, Blocks)):
+        source.theta.flat[:] = random_weights(source.theta.size, rng)
+
+
 @compiled
 class Paper:
     """Unit vectors: one with mean 0.75, the rest uniform given a mean in [-0.75, 0.75 - gap]."""

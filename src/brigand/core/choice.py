@@ -47,10 +47,13 @@ def argmax(
 
 
 @jit
-def sort_by(scores: Floats, order: Ints) -> None:
-    """Put `order` in descending order of score. Insertion is fast where that changes little."""
+def lift_best(scores: Floats, order: Ints, count: int) -> None:
+    """Bring the `count` arms of largest score to the front of `order`, the best first."""
     for start in range(1, order.size):
-        arm, place = order[start], start
+        arm, place = order[start], min(start, count - 1)
+        if start >= count and scores[arm] <= scores[order[place]]:
+            continue
+        order[start] = order[place]
         while place and scores[order[place - 1]] < scores[arm]:
             order[place] = order[place - 1]
             place -= 1

@@ -49,7 +49,10 @@ class Setup:
         """A fresh policy, given a stream of its own and those of `own` that it asks for."""
         if "rng" in self.wants:
             own["rng"] = self.stream(1 + number)
-        arguments = copy.deepcopy(self.arguments)  # a list or array must not link two learners
+        arguments = {  # a list or array must not link two learners
+            key: value if type(value) in (int, float, str) else copy.deepcopy(value)
+            for key, value in self.arguments.items()
+        }
         return self.policy(**arguments | {key: own[key] for key in self.wants & own.keys()})
 
 
@@ -64,7 +67,7 @@ class Run:
     measures: Callable[[], dict[str, Any]] = dict  # numbers, or arrays that the summary leaves out
     snapshot: Callable[[], dict[str, Any]] | None = None  # for the game's own figures
     interlude: Callable[[], int] | None = None  # Python's turn; says how many rounds to the next
-    shuffle: Callable[[], None] | None = None  # puts the arms in an order drawn afresh
+    redraw: Callable[[], None] | None = None  # what setting up drew, such as the arms' order
     leap: Any = None  # `leap(world, learners, outlook, room)` plays many rounds at once, if it can
     outlook: Outlook | None = None  # None if this run only steps
     compiled: bool = field(init=False)

@@ -3,7 +3,7 @@
 import numpy as np
 
 from brigand.core.checks import Floats, Ints
-from brigand.core.choice import sort_by
+from brigand.core.choice import lift_best
 from brigand.core.engine import compiled
 
 
@@ -43,7 +43,7 @@ class SampledRanking:
         self.posterior.add(arm, reward)
 
     def leaders(self, level: float) -> Ints:
-        sort_by(self.posterior.sample(), self.order)
+        lift_best(self.posterior.sample(), self.order, self.places)
         return self.order[: self.places]
 
     def foresee(self, cycle: Ints, level: float, rise: float) -> tuple[int, int]:

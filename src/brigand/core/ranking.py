@@ -15,6 +15,7 @@ from brigand.core.confidence import kl_upper
 from brigand.core.engine import compiled
 from brigand.core.leap import FOREVER, stays_above
 
+CROWD = 8  # passes in search of the leaders, after which many arms are probably level
 STALE = 30  # solve an index again once its ceiling has risen this many times the gap that is left
 
 
@@ -83,7 +84,7 @@ class Ranking:
 
     def leaders(self, level: float) -> Ints:
         """The `places` arms of largest index, in no order. Ties are broken uniformly."""
-        order = self.order
+        order, passes = self.order, 0
         while self.places < order.size:
             weakest, low = 0, np.inf
             for place in range(self.places):
@@ -102,12 +103,31 @@ class Ranking:
                 self.lead = index - high
                 break
             if abs(index - low) > 0 or abs(self.index(order[rival], level) - high) > 0:
+                passes += 1
+                if passes % CROWD == 0:
+                    self.tighten(index, level)
                 continue  # a bound was loose, and is now exact; unlike !=, this ends on NaN too
             if not high > low:
                 self.break_tie(high, level)
                 break
             order[weakest], order[rival] = order[rival], order[weakest]
         return order[: self.places]
+
+    def tighten(self, bar: float, level: float) -> None:
+        """Solve in one pass each index that may reach `bar`, and twins only once."""
+        last = -1
+        for arm in self.order[self.places :]:
+            if self.solved_at[arm] == level or not bar <= self.ceiling(arm, level):
+                continue
+            if (
+                last >= 0
+                and self.pulls[arm] == self.pulls[last] > 0
+                and self.wins[arm] == self.wins[last]
+            ):
+                self.floor[arm], self.slope[arm] = self.floor[last], self.slope[last]
+                self.solved_at[arm] = level
+            else:
+                bar, last = max(bar, self.index(arm, level)), arm
 
     def resize(self, places: int) -> None:
         self.places = places

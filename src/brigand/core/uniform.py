@@ -26,19 +26,24 @@ class Uniform(Policy, name="uniform"):
 
     def choose(self, view: Any = None, sums: Any = None, tick: Any = None) -> int:
         if view is None:
-            return below(self.arms, self.rng)
-        return below(len(view) if view.ndim == 2 else self.arms, self.rng)  # a row an action
+            return self.among(self.arms)
+        return self.among(len(view) if view.ndim == 2 else self.arms)  # a row an action
+
+    def among(self, count: int) -> int:
+        return below(count, self.rng)
 
     def observe(self, arm: int, *feedback: Any) -> None:
         pass
 
     def live_choose(self, view: Any = None, *rest: Any, available: Any = None) -> int:
-        count = len(view) if np.ndim(view) == 2 else self.arms
-        arms = valid_arms(range(count) if available is None else available, count)
-        return int(arms[int(self.rng.random() * len(arms))])
+        count = self.arms if view is None or np.ndim(view) != 2 else len(view)
+        if available is None:
+            return int(self.native["among(int64)"](self, count))
+        arms = valid_arms(available, count)
+        return int(arms[self.native["among(int64)"](self, len(arms))])
 
     def live_observe(self, arm: int, reward: Any, *rest: Any, **named: Any) -> None:
         valid_arm(arm, self.arms)
-        if np.iterable(reward) and len(rest) == 1:  # the contextual game puts features first
+        if len(rest) == 1 and np.iterable(reward):  # the contextual game puts features first
             reward = rest[0]
         valid_reward(reward, self.low, self.high)

@@ -47,6 +47,6 @@ def _rewound(run: Run, setup: Setup, image: Image, numbers: range) -> Iterator[R
             image.restore(words)
             for step in first_steps:
                 step()
-            if run.shuffle:
-                run.shuffle()
+            if run.redraw:
+                run.redraw()
             yield run

@@ -109,7 +109,7 @@ class SoloGame(Game, kind="solo"):
             Machine(rewards, ledger, noise),
             setup.learner(),
             ledger,
-            shuffle=deal if self.arms.shuffle else None,
+            redraw=deal if self.arms.shuffle else None,
             leap=leap,
             outlook=Outlook(1, gaps.size) if setup.leaps(rewards) else None,
         )
