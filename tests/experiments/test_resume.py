@@ -20,10 +20,11 @@ from typer.testing import CliRunner
 import brigand
 from brigand.cli import app
 from brigand.core.streams import NOISE, WORLD, seed_words, stream
-from brigand.experiments import archive, crews, runner
+from brigand.experiments import archive, crews, folder, runner
 from brigand.experiments.packing import pack
 from brigand.experiments.plan import Experiment
 from brigand.experiments.rewinding import fresh_runs
+from brigand.experiments.simulation import conduct
 
 MEANS = [0.2, 0.9, 0.5, 0.7]
 AGENTS = [{"arms": [0, 2]}, {"arms": [1, 3], "every": 3}]
@@ -127,6 +128,27 @@ def test_an_interrupted_run_goes_on_from_where_it_was(tmp_path, monkeypatch):
     assert numbers(resumed).equals(
         numbers(brigand.simulate(game, "thompson", **keys | {"resume": None}))
     )
+
+
+def test_a_folder_with_only_a_paused_run_is_kept_and_resumed(tmp_path, monkeypatch):
+    def play(progress):
+        with folder.reserved(None, tmp_path / "long") as saved:
+            playing = runner.Runner(
+                Experiment(brigand.SoloGame(MEANS), "thompson", 10**9, 1), saved
+            )
+            found.append(playing.saved())
+            conduct(playing, 1, progress)
+
+    def interrupt(share):
+        if share:
+            raise KeyboardInterrupt
+
+    monkeypatch.setattr(runner, "PAUSE_SECONDS", 0.0)
+    found = []
+    for _ in range(2):
+        with pytest.raises(KeyboardInterrupt):
+            play(interrupt)
+    assert found == [(0, 0), (0, 1)]
 
 
 def test_a_file_of_something_else_is_refused_and_kept(tmp_path):
@@ -273,6 +295,9 @@ def test_a_folder_grows_but_never_loses_a_result(study):
     edit(study / "trial.toml", "horizon = 6000", "sweep = { horizon = [6000, 50] }")
     assert all("in the way" in run("--out", "out").stderr for _ in range(2))
     assert (study / "out/sweep-horizon.png").read_text() == "mine"
+    (study / "out/sweep-horizon.png").unlink()
+    edit(study / "out/summary.csv", "uniform", "my note")
+    assert "summary.csv is in the way" in run("--out", "out").stderr
     edit(study / "trial.toml", '"ucb", ', "")
     assert "does not contain" in run("--out", "out").stderr
     assert len(pl.read_csv(study / "out/summary.csv")) == 2

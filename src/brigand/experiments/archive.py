@@ -59,7 +59,8 @@ class Archive:
 
     def is_empty(self) -> bool:
         with self._explained():
-            return not self.db.execute("SELECT 1 FROM batches").fetchone()
+            finished = self.db.execute("SELECT 1 FROM batches").fetchone()
+        return not finished and not self.paused("*").paths()
 
     def batches(self, key: str) -> Iterator[Batch]:
         with self._explained():
@@ -135,10 +136,13 @@ class Paused:
     def _path(self, run: int | str) -> Path:
         return self.folder / f"{self.name}-{run}.run"
 
+    def paths(self) -> list[Path]:
+        return list(self.folder.glob(self._path("*").name))
+
     def load(self) -> dict[int, tuple[int, bytes]]:
         """By run: the rounds played, and the state."""
         found = {}
-        for path in self.folder.glob(self._path("*").name):
+        for path in self.paths():
             with contextlib.suppress(OSError, zlib.error):
                 run = int(path.stem.rpartition("-")[2])
                 found[run] = pickle.loads(zlib.decompress(path.read_bytes()))

@@ -17,7 +17,7 @@ import numpy as np
 
 from brigand.core.engine import digest, names_in, reduced
 from brigand.core.game import Game, Run
-from brigand.experiments.packing import contents, is_users
+from brigand.experiments.packing import contents, is_users, rules
 from brigand.experiments.plan import Cell
 
 BOOKKEEPING = {"__dict__", "__weakref__", "_abc_impl", "__firstlineno__", "__slotnames__"}
@@ -58,8 +58,8 @@ class _Describer(cloudpickle.Pickler):  # type: ignore[misc]
         return sorted(value) if words else None  # their order changes with the process
 
     def reducer_override(self, value: Any) -> Any:
-        if isinstance(value, Game):  # its data, and not the path that it came from
-            return str, (value.kind,), {k: v for k, v in vars(value).items() if k != "arguments"}
+        if isinstance(value, Game):
+            return str, (value.kind,), rules(value)
         if isinstance(value, np.ndarray) and not value.dtype.hasobject:
             content = hashlib.sha256(value.ravel().view(np.uint8).data)
             return str, (f"{value.dtype} {value.shape} {content.hexdigest()}",)

@@ -1,6 +1,7 @@
 """The folder that a run leaves. An earlier result is replaced only by one that contains it."""
 
 import contextlib
+import hashlib
 import itertools
 import os
 import tempfile
@@ -11,7 +12,7 @@ from brigand.core.errors import InputError
 from brigand.experiments.archive import Archive
 from brigand.experiments.runner import Runner
 
-ARCHIVE = "resume.db"
+ARCHIVE, DRAFT = "resume.db", ".draft"
 
 
 @contextlib.contextmanager
@@ -68,20 +69,28 @@ def check_contained(archive: Archive, runners: Iterable[Runner]) -> None:
 
 
 def publish(files: dict[str, bytes], archive: Archive, runners: Iterable[Runner]) -> Path:
-    """Write a result beside its archive, in place of the files that the last one wrote."""
-    folder = archive.path.parent
-    stale = set(archive.note("files") or ())
-    for name in sorted(files.keys() - stale):
-        if os.path.lexists(folder / name):
-            raise InputError(f"{folder / name} is in the way; move it, and run this again")
-    archive.set_note("files", sorted(stale | files.keys()))
-    for path in folder.iterdir():
-        if path.name in stale:
-            with _writing(path):
-                path.unlink()
-    page = write(files, folder)
+    """Write a result beside its archive. It replaces only what we wrote and nobody edited."""
+    folder, ours = archive.path.parent, set(archive.note("files") or ())
+    with _writing(folder):
+        found = {path.name: path for path in folder.iterdir()}
+        suspects = found.keys() & {*files, *(stamp.rpartition(" ")[0] for stamp in ours)}
+        stale = {
+            n for n in suspects if found[n].is_file() and _stamp(n, found[n].read_bytes()) in ours
+        }
+        for name in sorted((found.keys() & files.keys()) - stale):
+            raise InputError(f"{found[name]} is in the way; move it, and run this again")
+        archive.set_note("files", sorted(ours | set(itertools.starmap(_stamp, files.items()))))
+        for name, content in files.items():
+            (folder / DRAFT).write_bytes(content)
+            (folder / DRAFT).replace(folder / name)
+        for name in stale - files.keys():
+            found[name].unlink()
     archive.set_note("finished", _played(runners))
-    return page
+    return folder / "report.html"
+
+
+def _stamp(name: str, content: bytes) -> str:
+    return f"{name} {hashlib.sha256(content).hexdigest()}"
 
 
 def _fresh(stem: Path) -> Path:

@@ -14,6 +14,7 @@ import cloudpickle
 import numpy as np
 
 from brigand.core.engine import reduced
+from brigand.core.game import Game
 
 _CACHED = type(functools.cache(id))
 _LOCK = type(threading.RLock())
@@ -44,10 +45,17 @@ def contents(module: ModuleType) -> dict[str, Any]:
     return {name: value for name, value in vars(module).items() if not name.startswith("__")}
 
 
+def rules(game: Game) -> dict[str, Any]:
+    """Its data, without the paths and data frames that it came from."""
+    return vars(game) | {"arguments": {}}
+
+
 class _Packer(cloudpickle.Pickler):  # type: ignore[misc]
     """Views stay views. A private policy is copied too, which is safe as its noise is seeded."""
 
     def reducer_override(self, value: Any) -> Any:
+        if isinstance(value, Game):
+            return object.__new__, (type(value),), rules(value)
         if isinstance(value, _LOCK):
             return threading.RLock, ()
         if isinstance(value, _CACHED) and _travels(value.__module__):
