@@ -57,7 +57,7 @@ class Carousel(CollisionPolicy):
         """For how many cycles the leader surely neither explores nor talks."""
         raise NotImplementedError
 
-    def foresee_turns(self, cycle: Ints) -> tuple[int, int]:
+    def foresee(self, cycle: Ints) -> tuple[int, int]:
         players, turn = self.census.players, self.turn()
         if self.stage != CYCLE:
             return 1, 0
@@ -65,7 +65,7 @@ class Carousel(CollisionPolicy):
             cycle[step] = self.order[turn + step - players * (turn + step >= players)]
         return players, FOREVER if self.census.rank else self.quiet_cycles()
 
-    def take_turns(self, arm: int, pulls: int, total: float) -> None:
+    def observe_many(self, arm: int, pulls: int, total: float) -> None:
         self.rounds += pulls
         if self.census.rank == 0:
             self.ranking.add_many(arm, pulls, total)

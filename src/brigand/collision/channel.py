@@ -135,7 +135,7 @@ class Channel:
             rewards[player] = self.feedback(player)[1]
         return rewards
 
-    def can_repeat(self, outlook: Outlook, period: int, times: int) -> bool:
+    def can_repeat(self, outlook: Outlook, period: int) -> bool:
         """Whether nobody would sense a collision in these cycles."""
         for step in range(period):
             self.trials += 1
@@ -144,7 +144,7 @@ class Channel:
                 if self.seen_in[arm] == self.trials and not self.deaf:
                     return False
                 self.seen_in[arm] = self.trials
-        return times > 0 and period <= self.calm
+        return period <= self.calm
 
     def repeat(self, outlook: Outlook, step: int, period: int, times: int) -> None:
         """Play one round of the period, `times` over."""

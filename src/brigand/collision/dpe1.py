@@ -6,7 +6,7 @@ import numpy as np
 
 from brigand.collision.carousel import COUNT, CYCLE, SEAT, TALK, Carousel
 from brigand.collision.policy import Channels
-from brigand.core.checks import Ints, Seed, validated
+from brigand.core.checks import Seed, validated
 from brigand.core.choice import below
 from brigand.core.confidence import kl
 from brigand.core.engine import compiled
@@ -25,6 +25,7 @@ class Dpe1(Carousel, name="dpe1", paper="Wang, Proutière, Ariu, Jedra and Russo
     """
 
     spare_arms = 1
+    foresee = Carousel.foresee
 
     @validated
     def __init__(self, arms: Channels, rng: Seed = None) -> None:
@@ -96,12 +97,6 @@ class Dpe1(Carousel, name="dpe1", paper="Wang, Proutière, Ariu, Jedra and Russo
     def level(self) -> float:
         log_time = math.log(self.rounds)
         return log_time + 4 * math.log(max(log_time, 1))
-
-    def foresee(self, cycle: Ints) -> tuple[int, int]:
-        return self.foresee_turns(cycle)
-
-    def observe_many(self, arm: int, pulls: int, total: float) -> None:
-        self.take_turns(arm, pulls, total)
 
     def quiet_cycles(self) -> int:
         players, near = self.census.players, self.means[self.order[self.leaving]]

@@ -4,7 +4,7 @@ import math
 
 from brigand.collision.carousel import COUNT, CYCLE, SEAT, TALK, Carousel
 from brigand.collision.policy import Channels
-from brigand.core.checks import Ints, Seed, validated
+from brigand.core.checks import Seed, validated
 from brigand.core.choice import below
 from brigand.core.engine import compiled
 
@@ -20,6 +20,9 @@ class LazyDpe1(Carousel, name="lazy-dpe1"):
     >>> LazyDpe1(arms=3).choose() in range(3)
     True
     """
+
+    foresee = Carousel.foresee
+    take_turns = Carousel.observe_many  # compiled code has no super()
 
     @validated
     def __init__(self, arms: Channels, rng: Seed = None) -> None:
@@ -120,9 +123,6 @@ class LazyDpe1(Carousel, name="lazy-dpe1"):
 
     def set_level(self) -> None:
         self.level = EXPLORATION * math.log(self.rounds - self.step)  # as this cycle began
-
-    def foresee(self, cycle: Ints) -> tuple[int, int]:
-        return self.foresee_turns(cycle)
 
     def observe_many(self, arm: int, pulls: int, total: float) -> None:
         self.take_turns(arm, pulls, total)

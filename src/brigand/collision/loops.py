@@ -41,7 +41,7 @@ def leap(channel: Channel, players: Sequence[Any], outlook: Outlook, room: int) 
         if room < WORTHWHILE * period or period > LONGEST_PERIOD:
             return False
     times = room // period
-    if not channel.can_repeat(outlook, period, times):
+    if not channel.can_repeat(outlook, period):
         return False
     for step in range(period):
         channel.repeat(outlook, step, period, times)
@@ -80,7 +80,7 @@ def leap_control(channel: Channel, controller: Any, outlook: Outlook, room: int)
         return False
     for j in range(channel.players):
         outlook.cycles[j, 0], outlook.lengths[j] = arms[j], 1
-    if not channel.can_repeat(outlook, 1, times):
+    if not channel.can_repeat(outlook, 1):
         return False
     channel.repeat(outlook, 0, 1, times)
     controller.observe_many(arms[:length], times, channel.rewards_paid())

@@ -49,10 +49,7 @@ class Setup:
         """A fresh policy, given a stream of its own and those of `own` that it asks for."""
         if "rng" in self.wants:
             own["rng"] = self.stream(1 + number)
-        arguments = {  # a list or array must not link two learners
-            key: value if type(value) in (int, float, str) else copy.deepcopy(value)
-            for key, value in self.arguments.items()
-        }
+        arguments = copy.deepcopy(self.arguments)  # a list or array must not link two learners
         return self.policy(**arguments | {key: own[key] for key in self.wants & own.keys()})
 
 

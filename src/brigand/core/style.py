@@ -87,6 +87,14 @@ def look(number: int) -> dict[str, Any]:
     return {"color": COLOURS[number % len(COLOURS)], "marker": MARKERS[number % len(MARKERS)]}
 
 
+def banded(panel: Axes, x: Any, y: Any, error: Any, number: int) -> Any:
+    """A curve with a band around it. Its markers are staggered, so that those of others show."""
+    style, marks = look(number), (0.03 * number % 0.18, 0.18) if len(x) > 1 else None
+    (line,) = panel.plot(x, y, lw=1.3, ms=3.5, markevery=marks, **style)
+    panel.fill_between(x, y - error, y + error, color=style["color"], alpha=0.2, lw=0)
+    return line
+
+
 def legend(picture: Figure, keys: dict[str, Any]) -> None:
     """Under the panels, with the figure made taller to fit it."""
     labels = [textwrap.shorten(label, 110, placeholder="...") or label[:110] for label in keys]

@@ -6,7 +6,6 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-import jinja2
 import polars as pl
 
 from brigand.experiments.file import versions
@@ -52,6 +51,8 @@ def spreadsheet(frame: pl.DataFrame) -> bytes:
 
 def page(template: str, **values: Any) -> str:
     """HTML that needs nothing but itself. Every value is escaped."""
+    import jinja2
+
     pages = jinja2.Environment(
         loader=jinja2.FileSystemLoader(Path(__file__).parent / "pages"),
         autoescape=True,

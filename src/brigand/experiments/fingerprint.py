@@ -6,7 +6,6 @@ import functools
 import hashlib
 import inspect
 import sys
-import threading
 import types
 from collections.abc import Iterator
 from pathlib import Path
@@ -17,7 +16,7 @@ import numpy as np
 
 from brigand.core.engine import digest, names_in, reduced
 from brigand.core.game import Game, Run
-from brigand.experiments.packing import contents, is_users, rules
+from brigand.experiments.packing import CACHED, LOCK, contents, is_users, rules
 from brigand.experiments.plan import Cell
 
 BOOKKEEPING = {"__dict__", "__weakref__", "_abc_impl", "__firstlineno__", "__slotnames__"}
@@ -63,7 +62,7 @@ class _Describer(cloudpickle.Pickler):  # type: ignore[misc]
         if isinstance(value, np.ndarray) and not value.dtype.hasobject:
             content = hashlib.sha256(value.ravel().view(np.uint8).data)
             return str, (f"{value.dtype} {value.shape} {content.hexdigest()}",)
-        if isinstance(value, type(threading.RLock())):
+        if isinstance(value, LOCK):
             return str, ()
         if isinstance(value, types.CodeType):  # with no line numbers
             return str, (digest(value),)
@@ -88,7 +87,7 @@ def _written_out(value: Any) -> Any:
         imported = list(_imported_by(code, scope.get("__package__")))
         defaults = value.__defaults__, value.__kwdefaults__
         return str, (), (code, defaults, value.__closure__, reached, imported)
-    if isinstance(value, type(functools.cache(id))):
+    if isinstance(value, CACHED):
         return str, (), [value.__wrapped__]
     return None
 

@@ -16,8 +16,8 @@ import numpy as np
 from brigand.core.engine import reduced
 from brigand.core.game import Game
 
-_CACHED = type(functools.cache(id))
-_LOCK = type(threading.RLock())
+CACHED = type(functools.cache(id))
+LOCK = type(threading.RLock())
 _registering = threading.Lock()
 
 
@@ -56,9 +56,9 @@ class _Packer(cloudpickle.Pickler):  # type: ignore[misc]
     def reducer_override(self, value: Any) -> Any:
         if isinstance(value, Game):
             return object.__new__, (type(value),), rules(value)
-        if isinstance(value, _LOCK):
+        if isinstance(value, LOCK):
             return threading.RLock, ()
-        if isinstance(value, _CACHED) and _travels(value.__module__):
+        if isinstance(value, CACHED) and _travels(value.__module__):
             return _cached, (value.__wrapped__, value.cache_parameters())
         if isinstance(value, ModuleType) and _travels(value.__name__):
             return ModuleType, (value.__name__,), contents(value)

@@ -9,7 +9,7 @@ import numpy as np
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
-from brigand.core.style import figure, legend, log_axis, look, scale, short_numbers, styled
+from brigand.core.style import banded, figure, legend, log_axis, look, scale, short_numbers, styled
 from brigand.experiments.outcome import Outcome
 from brigand.experiments.plan import Experiment, Scene, labelled, plain
 
@@ -50,13 +50,8 @@ def regret(scene: Scene, outcomes: list[Outcome]) -> Figure:
     rounds, keys = scene.checkpoints, {}
     for panel in linear, logged:
         for number, outcome in enumerate(shown):
-            mean, band, style = outcome.mean(), 2 * outcome.stderr(), look(number)
-            marks = (0.03 * number % 0.18, 0.18) if rounds.size > 1 else None
-            (line,) = panel.plot(rounds, mean, lw=1.3, ms=3.5, markevery=marks, **style)
-            panel.fill_between(
-                rounds, mean - band, mean + band, color=style["color"], alpha=0.2, lw=0
-            )
-            keys[outcome.cell.label] = line
+            band = 2 * outcome.stderr()
+            keys[outcome.cell.label] = banded(panel, rounds, outcome.mean(), band, number)
         for bound, dashes in zip(scene.game.bounds(rounds), DASHES, strict=False):
             if bound.regret.any():
                 (keys[bound.label],) = panel.plot(

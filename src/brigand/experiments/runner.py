@@ -31,7 +31,9 @@ class Job:
     watched: bool
     key: str | None  # under which it is saved
     due: dict[int, float] = field(default_factory=dict)  # when to save each run under way
-    paused: Paused | None = None  # None if it is not saved
+
+    def paused(self, archive: Archive) -> Paused:
+        return archive.paused(f"{self.key}{'w' * self.watched}")
 
 
 def _finished(busy: Any) -> set[Future[Any]]:
@@ -70,8 +72,7 @@ class Runner:
             for batch in self.archive.batches(job.key):
                 outcome.take(batch)
             outcome.done[0] &= bool(outcome.snapshots) or not job.watched
-            job.paused = self.archive.paused(job.key + "w" * job.watched)
-            outcome.reused, begun = int(outcome.done.sum()), job.paused.load()
+            outcome.reused, begun = int(outcome.done.sum()), job.paused(self.archive).load()
             job.due = dict.fromkeys(begun, 0.0)
         edges = {0, *(np.flatnonzero(np.diff(outcome.done)) + 1).tolist(), *begun}
         for first, stop in itertools.pairwise([*sorted(edges), self.experiment.runs]):
@@ -114,21 +115,22 @@ class Runner:
         self.played += len(batch.runs) * job.outcome.cell.scene.horizon + rest.played - task.played
         if batch.runs:
             job.outcome.take(batch)
-        if self.archive and job.key and job.paused:
+        if self.archive and job.key:
+            paused = job.paused(self.archive)
             if batch.runs:
                 self.archive.add(job.key, batch)
                 if job.due.pop(batch.runs[0], None) is not None:
                     self.archive.commit(now=True)
-                    job.paused.forget(batch.runs[0])
-            self._save_if_due(job, rest)
+                    paused.forget(batch.runs[0])
+            self._save_if_due(job, rest, paused)
         if rest.runs:
             self.waiting.appendleft((job, rest))
 
-    def _save_if_due(self, job: Job, task: Task) -> None:
-        if task.underway is None or job.paused is None:
+    def _save_if_due(self, job: Job, task: Task, paused: Paused) -> None:
+        if task.underway is None:
             return
         now, packed = time.monotonic(), isinstance(task.underway, bytes)
         if job.due.setdefault(task.runs[0], now + PAUSE_SECONDS) <= now or packed:
             if state := frozen(task.underway):
-                job.paused.save(task.runs[0], task.played, state)
+                paused.save(task.runs[0], task.played, state)
             job.due[task.runs[0]] = now + max(PAUSE_SECONDS, 20 * (time.monotonic() - now))

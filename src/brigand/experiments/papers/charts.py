@@ -3,7 +3,16 @@
 import numpy as np
 from matplotlib.figure import Figure
 
-from brigand.core.style import COLOURS, figure, legend, log_axis, look, short_numbers, styled
+from brigand.core.style import (
+    COLOURS,
+    banded,
+    figure,
+    legend,
+    log_axis,
+    look,
+    short_numbers,
+    styled,
+)
 from brigand.experiments.papers.claims import Chart
 
 FEW = 12  # points: with more, errors are a band and not bars
@@ -21,13 +30,11 @@ def draw(chart: Chart, labels: list[str]) -> Figure:
     panel = picture.subplots()
     keys: dict[str, object] = {}
     for number, (label, samples) in zip(places, chart.lines.items(), strict=True):
-        y, error, style = samples[0], 2 * samples[1:].std(axis=0), look(number)
+        y, error = samples[0], 2 * samples[1:].std(axis=0)
         if x.size > FEW:
-            marks = 0.03 * number % 0.18, 0.18
-            (keys[label],) = panel.plot(x, y, lw=1.3, ms=3.5, markevery=marks, **style)
-            panel.fill_between(x, y - error, y + error, color=style["color"], alpha=0.2, lw=0)
+            keys[label] = banded(panel, x, y, error, number)
         else:
-            keys[label] = panel.errorbar(x, y, error, lw=1.3, ms=4, capsize=2, **style)
+            keys[label] = panel.errorbar(x, y, error, lw=1.3, ms=4, capsize=2, **look(number))
     for label, y in chart.guides.items():
         (keys[label],) = panel.plot(x, y, color="0.4", lw=0.9, ls="--")
     panel.set(xlabel=chart.x_name, ylabel=chart.y_name)

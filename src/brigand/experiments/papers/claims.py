@@ -128,8 +128,8 @@ def logarithmic(rounds: Any, regret: Samples, name: str = "T") -> Check:
     return Check(f"Exponent of ln {name} in regret", exponent(regret, np.log(rounds)), 0.5, 1.5)
 
 
-def halved(runs: Evidence, theirs: str, ours: str, **where: Any) -> Found:
+def halved(runs: Evidence, theirs: str, ours: str) -> Found:
     """One rule for every policy that we recommend."""
-    gain = (runs.regret(theirs, **where) / runs.regret(ours, **where)).min(axis=1)
+    gain = (runs.regret(theirs) / runs.regret(ours)).min(axis=1)
     yield Check(f"Regret of {theirs} over that of {ours}", gain, above=2)
-    yield Chart("Regret so far.", "Time", *runs.curves(**where))
+    yield Chart("Regret so far.", "Time", *runs.curves())
